@@ -1,0 +1,64 @@
+/*
+ * The checker: what an access would do wrong on the board.
+ *
+ * Both functions look at the state before the access, and change nothing.
+ *
+ * SPDX-License-Identifier: MIT
+ */
+
+#ifndef NPU_CHECK_H
+#define NPU_CHECK_H
+
+#include <stddef.h>
+
+#include "npu-core.h"
+
+/* Errors come first. */
+typedef enum NpuKind {
+    NPU_READ_HANGS,
+    NPU_IGNORED_WRITE,
+    NPU_NARROW_ACCESS,
+    NPU_DROPPED_COMMAND,
+    NPU_TMUL_DURING_LDTILE,
+    NPU_LDTILE_DURING_TMUL,
+    NPU_BOTH_COMMANDS,
+    NPU_L0A_OVERWRITTEN,
+    NPU_L0B_OVERWRITTEN,
+    NPU_L0C_READ_EARLY,
+    NPU_UNINITIALISED,
+    NPU_VALUE_TRUNCATED,
+    NPU_RANGE_WRAPS,
+    NPU_EMPTY_COMMAND,
+    NPU_DONE_RACE,
+    NPU_KIND_COUNT,
+} NpuKind;
+
+#define NPU_KIND_BIT(kind) (1u << (kind))
+#define NPU_ERRORS (NPU_KIND_BIT(NPU_RANGE_WRAPS) - 1)
+
+enum { NPU_TEXT_SIZE = 320 };
+
+/* No text holds a quote, a backslash, a tab or a new line. */
+typedef struct NpuFinding {
+    const char *kind;
+    const char *level;
+    char what[NPU_TEXT_SIZE];
+    const char *board;
+    const char *remedy;
+} NpuFinding;
+
+/* The kinds that @access raises, as a set of NPU_KIND_BIT(). */
+unsigned npu_check(const NpuCore *npu, const NpuAccess *access);
+
+/* Puts one of those kinds into words. */
+void npu_explain(const NpuCore *npu, const NpuAccess *access, NpuKind kind,
+                 NpuFinding *finding);
+
+/* "A_BASE", "L0A row 3" and so on. */
+void npu_describe_place(uint32_t offset, char *text, size_t size);
+
+/* The latest command of one engine (a bit of CMD), with its parameters. */
+void npu_describe_command(const NpuCore *npu, unsigned engine,
+                          char *text, size_t size);
+
+#endif

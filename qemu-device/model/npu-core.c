@@ -1,0 +1,200 @@
+/*
+ * The bus side of the NPU: registers, buffers and acknowledge timing.
+ *
+ * SPDX-License-Identifier: MIT
+ */
+
+#include "npu-core.h"
+#include "npu-engines.h"
+
+static uint32_t stored_word(const NpuCore *npu, uint32_t offset)
+{
+    if (npu_in_l0c(offset)) {
+        return npu->l0c[npu_row_at(offset)].lane[npu_lane_at(offset)];
+    }
+    if (npu_in_l0a(offset)) {
+        return npu->l0a[npu_row_at(offset)].word;
+    }
+    if (npu_in_l0b(offset)) {
+        return npu->l0b[npu_row_at(offset)].word;
+    }
+    switch (offset) {
+    case NPU_STATUS:
+        return (npu_busy_engines(npu, npu->cycle) ? NPU_BUSY : 0) |
+               (npu->done ? NPU_DONE : 0);
+    case NPU_A_BASE:
+        return npu->a_base;
+    case NPU_B_BASE:
+        return npu->b_base;
+    case NPU_C_BASE:
+        return npu->c_base;
+    case NPU_M_ROWS:
+        return npu->m_rows;
+    default:
+        return 0;
+    }
+}
+
+static uint32_t size_mask(unsigned size)
+{
+    return UINT32_MAX >> (32 - 8 * size);
+}
+
+uint32_t npu_peek(const NpuCore *npu, uint32_t offset, unsigned size)
+{
+    uint32_t word = stored_word(npu, offset & ~3u);
+
+    return (word >> (8 * (offset % 4))) & size_mask(size);
+}
+
+uint32_t npu_bus_word(const NpuCore *npu, const NpuAccess *access)
+{
+    unsigned byte = access->offset % 4;
+
+    if (byte != 0 && npu_is_parameter(access->offset)) {
+        /* These registers do heed the byte enables, and keep their value. */
+        return stored_word(npu, access->offset - byte);
+    }
+    return (access->value & size_mask(access->size)) << (8 * byte);
+}
+
+static void write_register(NpuCore *npu, uint32_t offset, uint32_t word,
+                           unsigned busy)
+{
+    uint8_t parameter = word & npu_parameter_mask(offset);
+
+    switch (offset) {
+    case NPU_CMD:
+        npu_start_engines(npu, word & ~busy, word & NPU_ACC);
+        break;
+    case NPU_STATUS:
+        if (word & NPU_DONE) {
+            npu->done = false;
+        }
+        break;
+    case NPU_A_BASE:
+        npu->a_base = parameter;
+        break;
+    case NPU_B_BASE:
+        npu->b_base = parameter;
+        break;
+    case NPU_C_BASE:
+        npu->c_base = parameter;
+        break;
+    case NPU_M_ROWS:
+        npu->m_rows = parameter;
+        break;
+    default:
+        break;
+    }
+}
+
+static NpuReply bus_write(NpuCore *npu, const NpuAccess *access)
+{
+    uint32_t offset = access->offset & ~3u;
+    NpuRow row = { .word = npu_bus_word(npu, access), .known = true };
+    unsigned busy = npu_busy_engines(npu, access->cycle);
+
+    /* The engines' share of this cycle does not see the write. */
+    npu_advance(npu, access->cycle + 1);
+
+    if (npu_in_l0a(offset)) {
+        if (npu_l0a_awaited(npu, npu_row_at(offset), access->cycle)) {
+            npu_disturb_tmul(npu);
+        }
+        npu->l0a[npu_row_at(offset)] = row;
+    } else if (npu_in_l0b(offset)) {
+        npu->l0b[npu_row_at(offset)] = row;
+    } else {
+        write_register(npu, offset, row.word, busy);
+    }
+    npu->count.writes++;
+    return (NpuReply) { .ack = access->cycle + 1 };
+}
+
+uint64_t npu_l0c_read_cycle(const NpuCore *npu, uint64_t cycle)
+{
+    const NpuTmul *tmul = &npu->tmul;
+    uint64_t taken = tmul->start + NPU_ACC_DELAY;
+    uint64_t released = taken + tmul->rows;
+
+    if (tmul->active && tmul->acc && cycle >= taken && cycle < released) {
+        return released;
+    }
+    return cycle;
+}
+
+static NpuReply bus_read(NpuCore *npu, const NpuAccess *access)
+{
+    NpuReply reply = { 0 };
+
+    if (npu_in_l0c(access->offset)) {
+        uint64_t cycle = npu_l0c_read_cycle(npu, access->cycle);
+
+        npu_advance(npu, cycle);
+        reply.ack = cycle + 2;
+    } else {
+        npu_advance(npu, access->cycle + 1);
+        reply.ack = access->cycle + 2;
+        reply.hangs = (access->offset & ~3u) != NPU_STATUS;
+    }
+    reply.value = npu_peek(npu, access->offset, access->size);
+    npu->count.reads++;
+    return reply;
+}
+
+NpuReply npu_access(NpuCore *npu, const NpuAccess *access)
+{
+    return access->write ? bus_write(npu, access) : bus_read(npu, access);
+}
+
+void npu_reset(NpuCore *npu, uint64_t cycle)
+{
+    NpuTmul *tmul = &npu->tmul;
+
+    npu_advance(npu, cycle + 1);
+    for (unsigned i = tmul->landed; tmul->active && i < tmul->rows; i++) {
+        npu->l0c[(tmul->c_base + i) % NPU_ROWS].known = 0;
+    }
+    tmul->active = false;
+    npu->ldtile.active = false;
+    npu->a_base = npu->b_base = npu->c_base = npu->m_rows = 0;
+    npu->done = false;
+    for (unsigned k = 0; k < NPU_LANES; k++) {
+        npu->weights[k] = (NpuRow) { 0 };
+    }
+}
+
+uint64_t npu_idle_cycle(const NpuCore *npu)
+{
+    uint64_t ldtile = npu->ldtile.active ? npu_ldtile_last_busy(npu) + 2 : 0;
+    uint64_t tmul = npu->tmul.active ? npu_tmul_last_busy(npu) + 2 : 0;
+
+    return ldtile > tmul ? ldtile : tmul;
+}
+
+static bool ldtile_valid(const NpuCore *npu)
+{
+    return npu->ldtile.b_base < NPU_LANES && npu->ldtile.start < npu->cycle &&
+           npu->cycle <= npu_ldtile_last_busy(npu) + 1;
+}
+
+static bool tmul_valid(const NpuCore *npu)
+{
+    const NpuTmul *tmul = &npu->tmul;
+
+    return tmul->a_base < NPU_ROWS && tmul->c_base < NPU_ROWS &&
+           tmul->rows >= 1 && tmul->rows <= NPU_ROWS &&
+           tmul->landed <= tmul->rows && tmul->start < npu->cycle &&
+           npu->cycle <= npu_tmul_last_busy(npu) + 1 &&
+           !(tmul->whole && npu->ldtile.active);
+}
+
+bool npu_valid(const NpuCore *npu)
+{
+    return npu->cycle < NPU_CYCLE_MAX &&
+           npu->a_base < NPU_ROWS && npu->b_base < NPU_LANES &&
+           npu->c_base < NPU_ROWS && npu->m_rows < NPU_ROWS &&
+           (!npu->ldtile.active || ldtile_valid(npu)) &&
+           (!npu->tmul.active || tmul_valid(npu));
+}

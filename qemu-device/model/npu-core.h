@@ -1,0 +1,208 @@
+/*
+ * The NPU, exact to the cycle.
+ *
+ * The model has no clock of its own.  Each bus access says which cycle it is
+ * in, and the engines catch up.  Whatever happens in a cycle sees the state
+ * at the start of that cycle.
+ *
+ * Every stored value carries a "known" mark.  The hardware has no such thing
+ * and no value depends on it; it lets the checker tell results from junk.
+ *
+ * SPDX-License-Identifier: MIT
+ */
+
+#ifndef NPU_CORE_H
+#define NPU_CORE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "npu-map.h"
+
+/* Far enough below 2^64 that no sum of cycles can wrap. */
+#define NPU_CYCLE_MAX (UINT64_C(1) << 62)
+
+/* The timetable, in cycles after the one in which a command is accepted. */
+enum {
+    NPU_FETCH_DELAY = 1,    /* either engine reads its first row */
+    NPU_ARRAY_DELAY = 2,    /* that row reaches the array */
+    NPU_LDTILE_CYCLES = 5,  /* LDTILE's last busy cycle */
+    NPU_ACC_DELAY = 8,      /* TMUL with ACC reads its first old row */
+    NPU_LAND_DELAY = 9,     /* TMUL writes its first row */
+};
+
+/* From one acknowledge to the earliest next request. */
+enum { NPU_BUS_GAP = 2 };
+
+/* Four int8, element 0 in the low byte. */
+typedef struct NpuRow {
+    uint32_t word;
+    bool known;
+} NpuRow;
+
+/* Four int32.  They are kept unsigned because the sums wrap. */
+typedef struct NpuSums {
+    uint32_t lane[NPU_LANES];
+    uint8_t known;          /* one bit for each lane */
+} NpuSums;
+
+/* An engine is active while busy, and in the cycle after, which sets DONE. */
+typedef struct NpuLdtile {
+    bool active;
+    uint64_t start;
+    uint8_t b_base;
+    NpuRow fetched;         /* on its way from L0B to the array */
+} NpuLdtile;
+
+typedef struct NpuTmul {
+    bool active;
+    uint64_t start;
+    uint8_t a_base;
+    uint8_t c_base;
+    uint8_t rows;
+    bool acc;
+    bool whole;             /* inputs and sums were all worked out at once */
+    uint8_t landed;         /* rows written to L0C so far */
+    NpuRow inputs[NPU_ROWS];
+    NpuSums sums[NPU_ROWS];
+} NpuTmul;
+
+/* Totals since power-on.  Dropped commands are not counted. */
+typedef struct NpuCounters {
+    uint64_t reads;
+    uint64_t writes;
+    uint64_t ldtile;
+    uint64_t tmul;
+    uint64_t tmul_rows;
+} NpuCounters;
+
+/* All zero is the power-on state. */
+typedef struct NpuCore {
+    uint64_t cycle;         /* the first cycle that has not happened yet */
+    uint8_t a_base;
+    uint8_t b_base;
+    uint8_t c_base;
+    uint8_t m_rows;
+    bool done;
+    bool always_step;       /* never work out a whole command at once */
+    NpuCounters count;
+    NpuRow weights[NPU_LANES];
+    NpuRow l0b[NPU_LANES];
+    NpuLdtile ldtile;
+    NpuTmul tmul;
+    NpuRow l0a[NPU_ROWS];
+    NpuSums l0c[NPU_ROWS];
+} NpuCore;
+
+/* A naturally aligned access of 1, 2 or 4 bytes. */
+typedef struct NpuAccess {
+    uint64_t cycle;         /* of the request; later than the last reply */
+    uint32_t offset;
+    uint32_t value;         /* for a write */
+    uint8_t size;
+    bool write;
+} NpuAccess;
+
+typedef struct NpuReply {
+    uint64_t ack;
+    uint32_t value;         /* for a read */
+    bool hangs;             /* the hardware never answers; the rest is chosen */
+} NpuReply;
+
+/* The seam: one bus access in, its value and acknowledge cycle out. */
+NpuReply npu_access(NpuCore *npu, const NpuAccess *access);
+
+/* Holds reset for that one cycle. */
+void npu_reset(NpuCore *npu, uint64_t cycle);
+
+/* Lets every cycle before @cycle happen. */
+void npu_advance(NpuCore *npu, uint64_t cycle);
+
+/* What is stored at @offset, write-only places included. */
+uint32_t npu_peek(const NpuCore *npu, uint32_t offset, unsigned size);
+
+/* The word that a write puts on the bus, with a narrow one in its lanes. */
+uint32_t npu_bus_word(const NpuCore *npu, const NpuAccess *access);
+
+/* The cycle in which a read of L0C, requested in @cycle, gets the port. */
+uint64_t npu_l0c_read_cycle(const NpuCore *npu, uint64_t cycle);
+
+/* The first cycle in which neither engine has anything left to do. */
+uint64_t npu_idle_cycle(const NpuCore *npu);
+
+/* False for a state that no accesses could have led to. */
+bool npu_valid(const NpuCore *npu);
+
+static inline int npu_element(NpuRow row, unsigned index)
+{
+    return (int8_t)(row.word >> (8 * index));
+}
+
+static inline uint64_t npu_ldtile_last_busy(const NpuCore *npu)
+{
+    return npu->ldtile.start + NPU_LDTILE_CYCLES;
+}
+
+static inline uint64_t npu_tmul_last_busy(const NpuCore *npu)
+{
+    return npu->tmul.start + NPU_LAND_DELAY + npu->tmul.rows - 1;
+}
+
+/* The engines busy in @cycle, now or to come, as bits of CMD. */
+static inline unsigned npu_busy_engines(const NpuCore *npu, uint64_t cycle)
+{
+    bool ldtile = npu->ldtile.active && cycle <= npu_ldtile_last_busy(npu);
+    bool tmul = npu->tmul.active && cycle <= npu_tmul_last_busy(npu);
+
+    return (ldtile ? NPU_LDTILE : 0) | (tmul ? NPU_TMUL : 0);
+}
+
+/* Will the running TMUL read this row of L0A after @cycle? */
+static inline bool npu_l0a_awaited(const NpuCore *npu, unsigned row,
+                                   uint64_t cycle)
+{
+    const NpuTmul *tmul = &npu->tmul;
+    unsigned i = (row - tmul->a_base) % NPU_ROWS;
+
+    return tmul->active && i < tmul->rows &&
+           tmul->start + NPU_FETCH_DELAY + i > cycle;
+}
+
+static inline bool npu_in_l0a(uint32_t offset)
+{
+    return offset >= NPU_L0A && offset < NPU_L0A_END;
+}
+
+static inline bool npu_in_l0b(uint32_t offset)
+{
+    return offset >= NPU_L0B && offset < NPU_L0B_END;
+}
+
+static inline bool npu_in_l0c(uint32_t offset)
+{
+    return offset >= NPU_L0C && offset < NPU_L0C_END;
+}
+
+/* The row, and the lane, that an offset inside one of the buffers names. */
+static inline unsigned npu_row_at(uint32_t offset)
+{
+    return npu_in_l0c(offset) ? (offset - NPU_L0C) / 16 : offset % 0x100 / 4;
+}
+
+static inline unsigned npu_lane_at(uint32_t offset)
+{
+    return offset / 4 % NPU_LANES;
+}
+
+static inline bool npu_is_parameter(uint32_t offset)
+{
+    return offset >= NPU_A_BASE && offset < NPU_M_ROWS + 4;
+}
+
+/* The bits that a parameter register keeps. */
+static inline uint32_t npu_parameter_mask(uint32_t offset)
+{
+    return (offset == NPU_B_BASE ? NPU_LANES : NPU_ROWS) - 1;
+}
+
+#endif

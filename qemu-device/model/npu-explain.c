@@ -1,0 +1,258 @@
+/*
+ * The checker's words: what happened, what the board would do, how to mend it.
+ *
+ * SPDX-License-Identifier: MIT
+ */
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "npu-check.h"
+
+#define WAIT_FIRST "Wait for BUSY to fall first: while (npu_busy()) {}"
+
+static const struct {
+    const char *name;
+    const char *board;
+    const char *remedy;
+} kinds[NPU_KIND_COUNT] = {
+    [NPU_READ_HANGS] = {
+        "read-hangs",
+        "The NPU never acknowledges this read, and the CPU hangs.",
+        "Read only STATUS and L0C; note that |= reads too. To see L0A or "
+        "L0B, call npu_print_l0a() or npu_print_l0b() from npu_debug.h.",
+    },
+    [NPU_IGNORED_WRITE] = {
+        "ignored-write",
+        "The write is acknowledged and does nothing.",
+        "Check the address: L0A has 64 words and L0B has 4. To clear L0C, "
+        "run the first TMUL without ACC.",
+    },
+    [NPU_NARROW_ACCESS] = {
+        "narrow-access",
+        "L0A and L0B ignore the byte enables, so such a store replaces a "
+        "whole row with whatever the CPU drives.",
+        "Pack four int8 into a word and store it through a volatile "
+        "uint32_t pointer.",
+    },
+    [NPU_DROPPED_COMMAND] = {
+        "dropped-command",
+        "The busy engine drops the command without any sign.",
+        WAIT_FIRST,
+    },
+    [NPU_TMUL_DURING_LDTILE] = {
+        "tmul-during-ldtile",
+        "The array can multiply by weights that are still shifting in.",
+        WAIT_FIRST,
+    },
+    [NPU_LDTILE_DURING_TMUL] = {
+        "ldtile-during-tmul",
+        "The weights can change under rows that are still in the array.",
+        WAIT_FIRST,
+    },
+    [NPU_BOTH_COMMANDS] = {
+        "both-commands",
+        "Both engines start together, so the first rows meet weights that "
+        "are still shifting in.",
+        "Write LDTILE, wait for BUSY to fall, then write TMUL.",
+    },
+    [NPU_L0A_OVERWRITTEN] = {
+        "l0a-overwritten",
+        "The running TMUL multiplies the new row instead of the old one.",
+        "Wait for BUSY to fall first, or fill rows that this TMUL does not "
+        "use.",
+    },
+    [NPU_L0B_OVERWRITTEN] = {
+        "l0b-overwritten",
+        "The running LDTILE loads the new row instead of the old one.",
+        WAIT_FIRST,
+    },
+    [NPU_L0C_READ_EARLY] = {
+        "l0c-read-early",
+        "The read returns what the row held before this TMUL.",
+        WAIT_FIRST,
+    },
+    [NPU_UNINITIALISED] = {
+        "uninitialised",
+        "The value depends on what earlier programs left in the NPU.",
+        "Fill all four rows of L0B and run LDTILE, fill every L0A row that "
+        "the TMUL uses, run the first TMUL without ACC, and read only the "
+        "rows that it wrote (C_BASE counts rows of four words).",
+    },
+    [NPU_VALUE_TRUNCATED] = {
+        "value-truncated",
+        "The register drops the high bits, and the next command uses the "
+        "rest.",
+        "A_BASE and C_BASE take a row from 0 to 63, and B_BASE one from 0 "
+        "to 3. M_ROWS takes the number of rows minus one, from 0 to 63.",
+    },
+    [NPU_RANGE_WRAPS] = {
+        "range-wraps",
+        "The rows past the end wrap round to row 0.",
+        "Keep A_BASE and C_BASE plus the number of rows within 64, and "
+        "B_BASE at 0.",
+    },
+    [NPU_EMPTY_COMMAND] = {
+        "empty-command",
+        "Nothing starts. ACC is not remembered for a later command.",
+        "Write NPU_CMD_TMUL | NPU_CMD_ACC in one store.",
+    },
+    [NPU_DONE_RACE] = {
+        "done-race",
+        "On a slower CPU the clear comes after the command has set DONE, "
+        "and a wait for DONE never ends.",
+        "Clear DONE before the command, or wait for BUSY to fall instead.",
+    },
+};
+
+void npu_describe_place(uint32_t offset, char *text, size_t size)
+{
+    static const char *const registers[] = {
+        "CMD", "STATUS", "A_BASE", "B_BASE", "C_BASE", "M_ROWS",
+    };
+
+    if (offset < NPU_M_ROWS + 4) {
+        snprintf(text, size, "%s", registers[offset / 4]);
+    } else if (npu_in_l0a(offset) || npu_in_l0b(offset)) {
+        snprintf(text, size, "%s row %u", npu_in_l0a(offset) ? "L0A" : "L0B",
+                 npu_row_at(offset));
+    } else if (npu_in_l0c(offset)) {
+        snprintf(text, size, "L0C row %u lane %u", npu_row_at(offset),
+                 npu_lane_at(offset));
+    } else {
+        snprintf(text, size, "unassigned offset 0x%" PRIx32, offset);
+    }
+}
+
+void npu_describe_command(const NpuCore *npu, unsigned engine,
+                          char *text, size_t size)
+{
+    const NpuTmul *tmul = &npu->tmul;
+
+    if (engine == NPU_LDTILE) {
+        snprintf(text, size,
+                 "the LDTILE of cycle %" PRIu64 " (B_BASE %d, busy until cycle "
+                 "%" PRIu64 ")", npu->ldtile.start, npu->ldtile.b_base,
+                 npu_ldtile_last_busy(npu));
+    } else {
+        snprintf(text, size,
+                 "the TMUL of cycle %" PRIu64 " (%d row%s, A_BASE %d, C_BASE "
+                 "%d%s, busy until cycle %" PRIu64 ")", tmul->start,
+                 tmul->rows, tmul->rows == 1 ? "" : "s", tmul->a_base,
+                 tmul->c_base, tmul->acc ? ", ACC" : "",
+                 npu_tmul_last_busy(npu));
+    }
+}
+
+/* The engine that an access raced with. */
+static unsigned rival_engine(const NpuCore *npu, const NpuAccess *access,
+                             NpuKind kind)
+{
+    switch (kind) {
+    case NPU_TMUL_DURING_LDTILE:
+    case NPU_L0B_OVERWRITTEN:
+        return NPU_LDTILE;
+    case NPU_DROPPED_COMMAND:
+        return access->value & npu_busy_engines(npu, access->cycle) & NPU_TMUL
+               ? NPU_TMUL : NPU_LDTILE;
+    case NPU_DONE_RACE:
+        return npu->tmul.active && access->cycle <= npu_tmul_last_busy(npu) + 1
+               ? NPU_TMUL : NPU_LDTILE;
+    default:
+        return NPU_TMUL;
+    }
+}
+
+static void describe_wrap(const NpuCore *npu, const NpuAccess *access,
+                          char *text, size_t size)
+{
+    unsigned started = access->value & ~npu_busy_engines(npu, access->cycle);
+    bool in_l0a = npu->a_base + npu->m_rows >= NPU_ROWS;
+
+    if ((started & NPU_LDTILE) && npu->b_base != 0) {
+        snprintf(text, size, "An LDTILE from B_BASE %d runs past the end of "
+                 "L0B.", npu->b_base);
+    } else {
+        snprintf(text, size, "A TMUL of %d rows from %s %d runs past the end "
+                 "of %s.", npu->m_rows + 1, in_l0a ? "A_BASE" : "C_BASE",
+                 in_l0a ? npu->a_base : npu->c_base, in_l0a ? "L0A" : "L0C");
+    }
+}
+
+static void describe(const NpuCore *npu, const NpuAccess *access, NpuKind kind,
+                     char *text, size_t size)
+{
+    unsigned engine = rival_engine(npu, access, kind);
+    uint32_t word = npu_bus_word(npu, access);
+    char place[32];
+    char rival[160];
+
+    npu_describe_place(access->offset, place, sizeof(place));
+    npu_describe_command(npu, engine, rival, sizeof(rival));
+
+    switch (kind) {
+    case NPU_READ_HANGS:
+        snprintf(text, size, "The program reads %s, which cannot be read.",
+                 place);
+        break;
+    case NPU_IGNORED_WRITE:
+        snprintf(text, size, "The program writes %s, which cannot be written.",
+                 place);
+        break;
+    case NPU_NARROW_ACCESS:
+        snprintf(text, size, "The program stores a %s to %s.",
+                 access->size == 1 ? "byte" : "halfword", place);
+        break;
+    case NPU_DROPPED_COMMAND:
+        snprintf(text, size, "Another %s is issued during %s.",
+                 engine == NPU_TMUL ? "TMUL" : "LDTILE", rival);
+        break;
+    case NPU_TMUL_DURING_LDTILE:
+        snprintf(text, size, "A TMUL starts during %s.", rival);
+        break;
+    case NPU_LDTILE_DURING_TMUL:
+        snprintf(text, size, "An LDTILE starts during %s.", rival);
+        break;
+    case NPU_BOTH_COMMANDS:
+        snprintf(text, size, "One write to CMD sets both LDTILE and TMUL.");
+        break;
+    case NPU_L0A_OVERWRITTEN:
+    case NPU_L0B_OVERWRITTEN:
+        snprintf(text, size, "%s is written before %s has read it.",
+                 place, rival);
+        break;
+    case NPU_L0C_READ_EARLY:
+        snprintf(text, size, "%s is read before %s has written it.",
+                 place, rival);
+        break;
+    case NPU_UNINITIALISED:
+        snprintf(text, size, "%s is read, but it was never written, or was "
+                 "computed from rows or weights that were not.", place);
+        break;
+    case NPU_VALUE_TRUNCATED:
+        snprintf(text, size, "%s is written with %" PRId32 " and keeps %"
+                 PRIu32 ".", place, (int32_t)word,
+                 word & npu_parameter_mask(access->offset));
+        break;
+    case NPU_RANGE_WRAPS:
+        describe_wrap(npu, access, text, size);
+        break;
+    case NPU_EMPTY_COMMAND:
+        snprintf(text, size, "CMD is written with 0x%" PRIx32 ", which sets "
+                 "neither LDTILE nor TMUL.", word);
+        break;
+    default:
+        snprintf(text, size, "DONE is cleared before %s has set it.", rival);
+        break;
+    }
+}
+
+void npu_explain(const NpuCore *npu, const NpuAccess *access, NpuKind kind,
+                 NpuFinding *finding)
+{
+    finding->kind = kinds[kind].name;
+    finding->level = NPU_KIND_BIT(kind) & NPU_ERRORS ? "error" : "warning";
+    finding->board = kinds[kind].board;
+    finding->remedy = kinds[kind].remedy;
+    describe(npu, access, kind, finding->what, sizeof(finding->what));
+}

@@ -1,0 +1,40 @@
+/*
+ * Bus traces as text.  docs/traces.md describes the format.
+ *
+ * SPDX-License-Identifier: MIT
+ */
+
+#ifndef NPU_TRACE_H
+#define NPU_TRACE_H
+
+#include "npu-core.h"
+
+enum { NPU_TRACE_LINE_SIZE = 80 };
+
+typedef enum NpuEventType {
+    NPU_EVENT_NONE,         /* a blank line or a comment */
+    NPU_EVENT_ACCESS,
+    NPU_EVENT_RESET,        /* only access.cycle is set */
+} NpuEventType;
+
+/* A narrow access is traced as the word access that it amounts to. */
+typedef struct NpuEvent {
+    NpuEventType type;
+    NpuAccess access;
+    NpuReply reply;
+} NpuEvent;
+
+/* Keeps events in order.  All zero at the start of a trace. */
+typedef struct NpuTraceParser {
+    uint64_t next_request;
+    uint64_t next_reset;
+} NpuTraceParser;
+
+/* Parses one line.  Returns NULL, or what is wrong with the line. */
+const char *npu_trace_parse(NpuTraceParser *parser, const char *line,
+                            NpuEvent *event);
+
+/* Writes one line, with its new line, and returns its length. */
+int npu_trace_format(const NpuEvent *event, char line[NPU_TRACE_LINE_SIZE]);
+
+#endif

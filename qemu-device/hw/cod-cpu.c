@@ -1,0 +1,219 @@
+/*
+ * Every look that cod-npu and cod-supervisor take into the CPU
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "qemu/units.h"
+#include "qobject/qdict.h"
+#include "qobject/qlist.h"
+#include "chardev/char.h"
+#include "cpu.h"
+#include "exec/exec-all.h"
+#include "system/tcg.h"
+#include "tcg/insn-start-words.h"
+#include "cod-cpu.h"
+
+#define SNAPSHOT_STACK_BYTES (16 * KiB)
+#define CALL_CHAIN_WORDS 48
+
+bool cod_cpu_looking;
+
+uint32_t cod_cpu_pc(CPUState *cs)
+{
+    return cpu_env(cs)->pc;
+}
+
+static bool cod_cpu_unwind(CPUState *cs, uint32_t *pc)
+{
+    uint64_t data[TARGET_INSN_START_WORDS];
+
+    if (!tcg_enabled() || !cpu_unwind_state_data(cs, cs->mem_io_pc, data)) {
+        return false;
+    }
+    /* Blocks can run at any page, so they record only the offset. */
+    *pc = (cod_cpu_pc(cs) & TARGET_PAGE_MASK) | (data[0] & ~TARGET_PAGE_MASK);
+    return true;
+}
+
+uint32_t cod_cpu_access_pc(CPUState *cs)
+{
+    uint32_t pc;
+
+    /* An instruction fetch has no block to unwind. */
+    return cod_cpu_unwind(cs, &pc) ? pc : cod_cpu_pc(cs);
+}
+
+uint32_t cod_cpu_register(CPUState *cs, unsigned number)
+{
+    return cpu_env(cs)->gpr[number];
+}
+
+bool cod_cpu_in_machine_mode(CPUState *cs)
+{
+    return cpu_env(cs)->priv == PRV_M;
+}
+
+static void *cod_cpu_find_ram(CPUState *cs, uint32_t address, hwaddr *length)
+{
+    MemoryRegion *mr;
+    hwaddr page, offset;
+
+    cod_cpu_looking = true;
+    page = cpu_get_phys_page_debug(cs, address & TARGET_PAGE_MASK);
+    cod_cpu_looking = false;
+    if (page == -1) {
+        return NULL;
+    }
+    mr = address_space_translate(cs->as, page | (address & ~TARGET_PAGE_MASK),
+                                 &offset, length, false,
+                                 MEMTXATTRS_UNSPECIFIED);
+    return memory_region_is_ram(mr) ? memory_region_get_ram_ptr(mr) + offset
+                                    : NULL;
+}
+
+size_t cod_cpu_read_ram(CPUState *cs, uint32_t address, void *buffer,
+                        size_t length)
+{
+    size_t done = 0;
+
+    RCU_READ_LOCK_GUARD();
+    while (done < length) {
+        hwaddr part = MIN(length - done,
+                          TARGET_PAGE_SIZE - address % TARGET_PAGE_SIZE);
+        void *ram = cod_cpu_find_ram(cs, address, &part);
+
+        if (!ram) {
+            break;
+        }
+        memcpy(buffer + done, ram, part);
+        done += part;
+        address += part;
+    }
+    return done;
+}
+
+uint32_t cod_cpu_read_word(CPUState *cs, uint32_t address)
+{
+    uint32_t word = 0;
+
+    cod_cpu_read_ram(cs, address, &word, sizeof(word));
+    return le32_to_cpu(word);
+}
+
+/* Is the instruction before @address a jal or jalr that links through ra? */
+static bool cod_cpu_follows_call(CPUState *cs, uint32_t address)
+{
+    uint32_t rd_and_opcode = cod_cpu_read_word(cs, address - 4) & 0xfff;
+
+    return rd_and_opcode == 0x0ef || rd_and_opcode == 0x0e7;
+}
+
+uint32_t cod_cpu_call_chain_hash(CPUState *cs)
+{
+    uint32_t stack[CALL_CHAIN_WORDS] = { 0 };
+    uint32_t hash = cod_cpu_register(cs, COD_CPU_RA);
+
+    /*
+     * Only the debug information tells which words are return addresses.
+     * A stale one makes two places of one, and the front end joins them.
+     */
+    cod_cpu_read_ram(cs, cod_cpu_register(cs, COD_CPU_SP), stack,
+                     sizeof(stack));
+    for (int i = 0; i < CALL_CHAIN_WORDS; i++) {
+        uint32_t word = le32_to_cpu(stack[i]);
+        bool near = (word ^ cod_cpu_pc(cs)) < 16 * MiB;
+
+        if (near && cod_cpu_follows_call(cs, word)) {
+            hash = hash * 65599 + word;
+        }
+    }
+    return hash;
+}
+
+QDict *cod_cpu_snapshot(CPUState *cs, uint32_t pc)
+{
+    g_autofree guchar *stack = g_malloc(SNAPSHOT_STACK_BYTES);
+    size_t length = cod_cpu_read_ram(cs, cod_cpu_register(cs, COD_CPU_SP),
+                                     stack, SNAPSHOT_STACK_BYTES);
+    g_autofree char *text = g_base64_encode(stack, length);
+    QList *registers = qlist_new();
+    QDict *dict = qdict_new();
+
+    for (unsigned i = 0; i < ARRAY_SIZE(cpu_env(cs)->gpr); i++) {
+        qlist_append_int(registers, cod_cpu_register(cs, i));
+    }
+    qdict_put_int(dict, "pc", pc);
+    qdict_put(dict, "registers", registers);
+    qdict_put_str(dict, "stack", text);
+    qdict_put_bool(dict, "halted", cs->halted);
+    return dict;
+}
+
+typedef struct CodTrapWatch {
+    Notifier notifier;
+    CodTrapFn *fn;
+    void *opaque;
+} CodTrapWatch;
+
+static bool cod_cpu_reads_counter(uint32_t instruction)
+{
+    return (instruction & 0xf000007f) == 0xc0000073;
+}
+
+static void cod_cpu_trap_taken(Notifier *notifier, void *data)
+{
+    CodTrapWatch *watch = container_of(notifier, CodTrapWatch, notifier);
+    RISCVTrap *taken = data;
+    CPURISCVState *env = cpu_env(taken->cpu);
+    CodTrap trap = {
+        .cause = taken->cause,
+        .tval = taken->tval,
+        .vector = (taken->mode == PRV_M ? env->mtvec : env->stvec) & ~3,
+    };
+
+    /* Firmware hands what it does not serve back to the supervisor. */
+    if (env->priv != PRV_M && taken->mode == PRV_M && env->stvec) {
+        trap.vector = env->stvec & ~3;
+        trap.for_firmware = trap.cause == RISCV_EXCP_S_ECALL ||
+                            (trap.cause == RISCV_EXCP_ILLEGAL_INST &&
+                             cod_cpu_reads_counter(trap.tval));
+    }
+    watch->fn(watch->opaque, taken->cpu, &trap);
+}
+
+void cod_cpu_watch_traps(CodTrapFn *fn, void *opaque)
+{
+    CodTrapWatch *watch = g_new0(CodTrapWatch, 1);
+
+    watch->notifier.notify = cod_cpu_trap_taken;
+    watch->fn = fn;
+    watch->opaque = opaque;
+    riscv_add_trap_notifier(&watch->notifier);
+}
+
+bool cod_cpu_debugger_attached(void)
+{
+    /* This is the name that -gdb and -s give to their socket. */
+    Chardev *chr = qemu_chr_find("gdb");
+
+    return chr && chr->be_open;
+}
+
+void cod_cpu_stop_before_access(CPUState *cs)
+{
+    uint32_t pc;
+
+    /* vm_stop() would be one instruction late. */
+    if (cod_cpu_unwind(cs, &pc)) {
+        cs->exception_index = EXCP_DEBUG;
+        cpu_loop_exit_restore(cs, cs->mem_io_pc);
+    }
+}
+
+void cod_cpu_stop_before_trap(CPUState *cs)
+{
+    cs->exception_index = EXCP_DEBUG;
+    cpu_loop_exit(cs);
+}

@@ -1,0 +1,61 @@
+/*
+ * Every look that cod-npu and cod-supervisor take into the CPU
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef HW_MISC_COD_CPU_H
+#define HW_MISC_COD_CPU_H
+
+/* Numbers of the general registers. */
+enum {
+    COD_CPU_RA = 1,
+    COD_CPU_SP = 2,
+    COD_CPU_A0 = 10,
+    COD_CPU_A1 = 11,
+};
+
+/* An exception that the CPU is about to take. */
+typedef struct CodTrap {
+    uint32_t cause;
+    uint32_t tval;
+    uint32_t vector;            /* the program's own handler for it */
+    bool for_firmware;          /* a service that M-mode firmware provides */
+} CodTrap;
+
+typedef void CodTrapFn(void *opaque, CPUState *cs, const CodTrap *trap);
+
+/* Set while a look of ours walks the guest's page tables. */
+extern bool cod_cpu_looking;
+
+/* Between blocks, and when an exception is taken. */
+uint32_t cod_cpu_pc(CPUState *cs);
+
+/* Within an MMIO callback. */
+uint32_t cod_cpu_access_pc(CPUState *cs);
+
+uint32_t cod_cpu_register(CPUState *cs, unsigned number);
+bool cod_cpu_in_machine_mode(CPUState *cs);
+
+/* Reads virtual memory up to the first byte that is not RAM. */
+size_t cod_cpu_read_ram(CPUState *cs, uint32_t address, void *buffer,
+                        size_t length);
+
+/* Zero where there is no RAM. */
+uint32_t cod_cpu_read_word(CPUState *cs, uint32_t address);
+
+/* Differs, most likely, when the function was reached by other calls. */
+uint32_t cod_cpu_call_chain_hash(CPUState *cs);
+
+/* The registers and the top of the stack: enough to unwind the calls. */
+QDict *cod_cpu_snapshot(CPUState *cs, uint32_t pc);
+
+void cod_cpu_watch_traps(CodTrapFn *fn, void *opaque);
+
+bool cod_cpu_debugger_attached(void);
+
+/* Both hand over to gdb; the instruction runs again when gdb continues. */
+void cod_cpu_stop_before_access(CPUState *cs);
+G_NORETURN void cod_cpu_stop_before_trap(CPUState *cs);
+
+#endif

@@ -1,0 +1,263 @@
+/*
+ * cod-supervisor: ends a run of the virt machine at an exact instruction
+ *
+ * It is not hardware.  The front end adds it beside cod-npu, so that an exit,
+ * a trap that nothing handles and a cycle limit all end the run with the same
+ * counts on every host, and are told apart in the NPU's report.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "qemu/module.h"
+#include "qemu/timer.h"
+#include "qemu/units.h"
+#include "qapi/error.h"
+#include "qobject/qdict.h"
+#include "exec/address-spaces.h"
+#include "hw/core/cpu.h"
+#include "hw/misc/sifive_test.h"
+#include "hw/qdev-properties.h"
+#include "system/runstate.h"
+#include "cod-cpu.h"
+#include "cod-npu.h"
+
+#define TYPE_COD_SUPERVISOR "cod-supervisor"
+OBJECT_DECLARE_SIMPLE_TYPE(CodSupervisorState, COD_SUPERVISOR)
+
+/* Addresses in the virt machine. */
+#define FINISHER_BASE 0x100000
+#define FIRMWARE_OPTIONS 0x1038 /* in the fw_dynamic_info of the boot ROM */
+
+/* OpenSBI's SBI_SCRATCH_NO_BOOT_PRINTS. */
+#define FIRMWARE_QUIET 1
+
+/* Words that guest/runtime puts before its trap handler and after its spin. */
+#define FATAL_HANDLER_MAGIC 0x50415254 /* "TRAP" */
+#define END_SPIN_MAGIC 0x4e495053      /* "SPIN" */
+
+#define TICK_INSTRUCTIONS 1000000
+
+/* The most that the bus can add to an instruction: L0C under a tall ACC. */
+#define LONGEST_WAIT (NPU_ROWS + 4)
+
+struct CodSupervisorState {
+    DeviceState parent_obj;
+
+    /* Properties */
+    uint64_t max_cycles;
+    uint32_t payload;
+    uint32_t ram_end;
+
+    CodNpuState *npu;
+    MemoryRegion finisher;
+    MemoryRegion no_ram;
+    QEMUTimer *timer;
+    uint64_t tick_length;
+    uint64_t instructions_at_tick;
+    uint64_t idle_cycles;
+    bool payload_started;
+    bool trap_reported;
+};
+
+static uint64_t cod_supervisor_finisher_read(void *opaque, hwaddr offset,
+                                             unsigned size)
+{
+    return 0;
+}
+
+/* Unlike sifive_test, this stops the harts at once and keeps all 16 bits. */
+static void cod_supervisor_finisher_write(void *opaque, hwaddr offset,
+                                          uint64_t value, unsigned size)
+{
+    CodSupervisorState *s = opaque;
+    unsigned request = offset == 0 ? extract64(value, 0, 16) : 0;
+
+    if (request == FINISHER_PASS || request == FINISHER_FAIL) {
+        cod_npu_end_run(s->npu, "exit", extract64(value, 16, 16));
+    } else if (request == FINISHER_RESET) {
+        qemu_system_reset_request(SHUTDOWN_CAUSE_GUEST_RESET);
+    }
+}
+
+static const MemoryRegionOps cod_supervisor_finisher_ops = {
+    .read = cod_supervisor_finisher_read,
+    .write = cod_supervisor_finisher_write,
+    .endianness = DEVICE_LITTLE_ENDIAN,
+    .valid = { .min_access_size = 2, .max_access_size = 4 },
+};
+
+static void cod_supervisor_trap(void *opaque, CPUState *cs, const CodTrap *trap)
+{
+    CodSupervisorState *s = opaque;
+    /* OpenSBI leaves stvec pointing at the start of its payload. */
+    bool no_handler = trap->vector == s->payload ||
+                      !cod_cpu_read_word(cs, trap->vector);
+    bool fatal = no_handler ||
+                 cod_cpu_read_word(cs, trap->vector - 4) == FATAL_HANDLER_MAGIC;
+    bool in_firmware = s->payload && cod_cpu_in_machine_mode(cs);
+
+    if (!fatal || trap->for_firmware || in_firmware) {
+        return;
+    }
+    if (!s->trap_reported) {
+        QDict *event = qdict_new();
+
+        qdict_put_int(event, "cause", trap->cause);
+        qdict_put_int(event, "address", trap->tval);
+        qdict_put(event, "cpu", cod_cpu_snapshot(cs, cod_cpu_pc(cs)));
+        cod_npu_report(s->npu, "trap", event);
+        s->trap_reported = true;
+        if (cod_cpu_debugger_attached()) {
+            cod_cpu_stop_before_trap(cs);
+        }
+        if (!no_handler) {
+            return; /* the runtime says so on the console too, and exits */
+        }
+    }
+    cod_npu_end_run(s->npu, "trap", COD_EXIT_TRAP);
+}
+
+/*
+ * A board image cannot exit, so it ends with its status in a0 and
+ *
+ *   1: addi a1, a1, 1;  j 1b;  .word END_SPIN_MAGIC
+ *
+ * The count in a1 tells how long ago that was.
+ */
+static bool cod_supervisor_end_if_spinning(CodSupervisorState *s, CPUState *cs)
+{
+    uint32_t pc = cod_cpu_pc(cs);
+    bool at_jump = cod_cpu_read_word(cs, pc + 4) == END_SPIN_MAGIC;
+    uint32_t loop = at_jump ? pc - 4 : pc;
+    uint64_t turns = cod_cpu_register(cs, COD_CPU_A1);
+
+    if (cod_cpu_read_word(cs, loop + 8) != END_SPIN_MAGIC) {
+        return false;
+    }
+    s->npu->instructions_after_end = MIN(2 * turns - at_jump, s->tick_length);
+    cod_npu_end_run(s->npu, "exit", cod_cpu_register(cs, COD_CPU_A0));
+    return true;
+}
+
+static void cod_supervisor_schedule(CodSupervisorState *s)
+{
+    CodNpuTotals totals = cod_npu_totals(s->npu);
+    uint64_t used = totals.count[COD_NPU_CYCLES] + s->idle_cycles;
+
+    s->tick_length = TICK_INSTRUCTIONS;
+    s->instructions_at_tick = totals.count[COD_NPU_INSTRUCTIONS];
+    if (s->max_cycles && used >= s->max_cycles) {
+        cod_npu_end_run(s->npu, "max-cycles", COD_EXIT_LIMIT);
+        return;
+    }
+    if (s->max_cycles) {
+        /* Close in on the limit in steps that cannot pass it. */
+        uint64_t safe = (s->max_cycles - used) / (s->npu->cpi + LONGEST_WAIT);
+
+        s->tick_length = MIN(MAX(safe, 1), TICK_INSTRUCTIONS);
+    }
+    /* With shift=0, a virtual nanosecond is one instruction. */
+    timer_mod(s->timer, qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL) + s->tick_length);
+}
+
+static void cod_supervisor_tick(void *opaque)
+{
+    CodSupervisorState *s = opaque;
+    CodNpuTotals totals = cod_npu_totals(s->npu);
+
+    if (s->npu->ended || cod_supervisor_end_if_spinning(s, first_cpu)) {
+        return;
+    }
+    if (s->payload && !s->payload_started &&
+        !cod_cpu_in_machine_mode(first_cpu)) {
+        /* Input sent any earlier is lost when the firmware resets the UART. */
+        s->payload_started = true;
+        cod_npu_report(s->npu, "payload", qdict_new());
+    }
+    if (first_cpu->halted &&
+        totals.count[COD_NPU_INSTRUCTIONS] == s->instructions_at_tick) {
+        s->idle_cycles += s->tick_length * s->npu->cpi;
+    }
+    cod_supervisor_schedule(s);
+}
+
+static void cod_supervisor_run_state_changed(void *opaque, bool running,
+                                             RunState state)
+{
+    CodSupervisorState *s = opaque;
+    uint32_t options = cpu_to_le32(FIRMWARE_QUIET);
+
+    if (!running || timer_pending(s->timer)) {
+        return;
+    }
+    if (s->payload) {
+        address_space_write_rom(&address_space_memory, FIRMWARE_OPTIONS,
+                                MEMTXATTRS_UNSPECIFIED, &options,
+                                sizeof(options));
+    }
+    cod_supervisor_schedule(s);
+}
+
+static void cod_supervisor_realize(DeviceState *dev, Error **errp)
+{
+    CodSupervisorState *s = COD_SUPERVISOR(dev);
+    Object *npu = object_resolve_type_unambiguous(TYPE_COD_NPU, NULL);
+
+    if (!npu || COD_NPU(npu)->clock != COD_NPU_CLOCK_ICOUNT) {
+        error_setg(errp, TYPE_COD_SUPERVISOR " needs -icount shift=0,sleep=off "
+                   "and an earlier -device " TYPE_COD_NPU);
+        return;
+    }
+    s->npu = COD_NPU(npu);
+
+    memory_region_init_io(&s->finisher, OBJECT(s), &cod_supervisor_finisher_ops,
+                          s, "finisher", 4 * KiB);
+    memory_region_add_subregion_overlap(get_system_memory(), FINISHER_BASE,
+                                        &s->finisher, 1);
+    if (s->ram_end) {
+        /* With no operations, every access faults. */
+        memory_region_init_io(&s->no_ram, OBJECT(s), NULL, NULL, "no-ram",
+                              4 * GiB - s->ram_end);
+        memory_region_add_subregion_overlap(get_system_memory(), s->ram_end,
+                                            &s->no_ram, 1);
+    }
+    s->timer = timer_new_ns(QEMU_CLOCK_VIRTUAL, cod_supervisor_tick, s);
+    qemu_add_vm_change_state_handler(cod_supervisor_run_state_changed, s);
+    cod_cpu_watch_traps(cod_supervisor_trap, s);
+}
+
+static const Property cod_supervisor_properties[] = {
+    DEFINE_PROP_UINT64("max-cycles", CodSupervisorState, max_cycles, 0),
+    DEFINE_PROP_UINT32("payload", CodSupervisorState, payload, 0),
+    DEFINE_PROP_UINT32("ram-end", CodSupervisorState, ram_end, 0),
+};
+
+static void cod_supervisor_class_init(ObjectClass *oc, void *data)
+{
+    DeviceClass *dc = DEVICE_CLASS(oc);
+
+    dc->desc = "Ends a cod-npu run at an exact instruction";
+    dc->realize = cod_supervisor_realize;
+    dc->hotpluggable = false;
+    set_bit(DEVICE_CATEGORY_MISC, dc->categories);
+
+    device_class_set_props(dc, cod_supervisor_properties);
+    object_class_property_set_description(oc, "max-cycles",
+        "End the run after this many cycles; 0 for no limit");
+    object_class_property_set_description(oc, "payload",
+        "Where OpenSBI's payload starts; 0 without firmware");
+    object_class_property_set_description(oc, "ram-end",
+        "Hide RAM from here up, and with it the device tree; 0 for none");
+}
+
+static const TypeInfo cod_supervisor_types[] = {
+    {
+        .name = TYPE_COD_SUPERVISOR,
+        .parent = TYPE_DEVICE,
+        .instance_size = sizeof(CodSupervisorState),
+        .class_init = cod_supervisor_class_init,
+    },
+};
+
+DEFINE_TYPES(cod_supervisor_types)

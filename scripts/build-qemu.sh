@@ -1,0 +1,116 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: MIT
+# Fetches, patches and builds QEMU, and puts it and OpenSBI in build/. Each step
+# is recorded only when it is complete, so an interrupted run carries on.
+
+# shellcheck source=scripts/common.sh
+. "$(dirname "$0")/common.sh"
+
+top=$PWD
+work=$top/build/qemu
+mkdir -p "$top/build/bin" "$top/build/share/qemu"
+if [[ $top == *[!A-Za-z0-9/._+-]* ]]; then
+    # QEMU cannot be built under a path with a space, a colon or the like.
+    outside=${TMPDIR:-/var/tmp}/npu-run-$(id -u)
+    mkdir -p "$outside"
+    [ -O "$outside" ] || die "$outside belongs to another user; set TMPDIR"
+    outside+=/qemu-$(printf %s "$top" | sha256sum | cut -c1-12)
+    mkdir -p "$outside"
+    ln -sfn "$outside" "$work"
+    work=$outside
+fi
+mkdir -p "$work"
+source=$work/source
+extras=$work/download/extras/usr
+python=$(find_python)
+export PYTHONPATH=$extras/lib/python3/dist-packages
+
+unpack() {
+    say "unpacking QEMU"
+    rm -rf "$source" "$work/objects" "$work/applied" "$work/configured"
+    mkdir "$source"
+    tar -xf "$work/download/qemu.tar.xz" -C "$source" --strip-components=1 --no-same-owner \
+        --exclude='*/roms/*/*'
+    # Debian's tarball lacks these two, and neither is needed.
+    sed -i '/^pycotap/d' "$source/pythondeps.toml"
+    sed -i 's/^if unpack_edk2_blobs$/if false/' "$source/pc-bios/meson.build"
+    echo CONFIG_RISCV_VIRT=y >"$source/configs/devices/riscv32-softmmu/npu.mak"
+    echo CONFIG_COD_NPU=y >>"$source/configs/devices/riscv32-softmmu/npu.mak"
+    mkdir "$work/applied"
+}
+
+# Takes back only the patches from the first one that differs, to rebuild less.
+apply_patches() {
+    local old=("$work"/applied/*.patch) new=("$top"/qemu-device/patches/*.patch) same=0 i
+    while [ $same -lt ${#old[@]} ] && cmp -s "${old[same]}" "${new[same]:-}"; do
+        same=$((same + 1))
+    done
+    mv "$work/applied" "$work/applying"
+    for ((i = ${#old[@]} - 1; i >= same; i--)); do
+        patch -s -R -p1 -d "$source" <"$work/applying/${old[i]##*/}"
+        rm "$work/applying/${old[i]##*/}"
+    done
+    for ((i = same; i < ${#new[@]}; i++)); do
+        patch -s -f -p1 --no-backup-if-mismatch -d "$source" <"${new[i]}" >&2 ||
+            die "${new[i]##*/} does not apply to QEMU $(cat "$source/VERSION")"
+        cp "${new[i]}" "$work/applying"
+    done
+    mv "$work/applying" "$work/applied"
+}
+
+copy_device() {
+    local file device=$source/hw/misc/cod-npu
+    mkdir -p "$device"
+    for file in "$top"/qemu-device/{hw,model}/*; do
+        cmp -s "$file" "$device/${file##*/}" || cp "$file" "$device"
+    done
+}
+
+configure() {
+    say "configuring QEMU $(cat "$source/VERSION")"
+    rm -rf "$work/objects"
+    mkdir "$work/objects"
+    cd "$work/objects"
+    quietly "$work/configure.log" "$source/configure" --python="$python" \
+        --target-list=riscv32-softmmu --without-default-features --without-default-devices \
+        --with-devices-riscv32=npu --enable-tcg --enable-fdt=system --disable-download \
+        --disable-install-blobs --disable-docs --disable-tools --disable-werror \
+        --disable-debug-info --disable-qom-cast-debug --with-pkgversion=cod-npu \
+        --enable-relocatable ||
+        die "QEMU's configure failed; its whole output is in $work/configure.log"
+    touch "$work/configured"
+}
+
+# A log gets one line in a hundred, and a terminal gets Ninja's own status line.
+compile() {
+    say "building QEMU (the first time takes a few minutes)"
+    if [ -t 2 ]; then
+        ninja -C "$work/objects" qemu-system-riscv32 >&2
+    else
+        ninja -C "$work/objects" qemu-system-riscv32 |
+            while IFS= read -r line; do
+                [[ $line == \[*/*\]* && $line != \[*00/* || $line == ninja:* ]] ||
+                    echo "${line:0:200}" >&2
+            done
+    fi
+}
+
+# Renamed into place, so that a run under way keeps the file that it started with.
+publish() {
+    cp "$1" "$2.new"
+    mv "$2.new" "$2"
+}
+
+shopt -s nullglob
+[ -d "$work/download" ] || "$top/scripts/fetch-qemu.sh" "$work/download"
+rm -rf "$work/applying"
+[ -d "$work/applied" ] || unpack
+apply_patches
+copy_device
+[ -f "$work/configured" ] || configure
+compile || die "QEMU did not build"
+
+firmware=$source/pc-bios/opensbi-riscv32-generic-fw_dynamic.bin
+[ -f "$firmware" ] || firmware=$extras/lib/riscv32-linux-gnu/opensbi/generic/fw_dynamic.bin
+publish "$firmware" "$top/build/share/qemu/opensbi-riscv32-generic-fw_dynamic.bin"
+publish "$work/objects/qemu-system-riscv32" "$top/build/bin/qemu-system-riscv32"

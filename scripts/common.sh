@@ -1,0 +1,35 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: MIT
+# Shared by the set-up scripts, which all run from the top of the checkout.
+
+set -euo pipefail
+
+say() { printf 'npu-run: %s\n' "$*" >&2; }
+
+die() {
+    say "$*"
+    exit 125
+}
+
+have() { command -v "$1" >/dev/null 2>&1; }
+
+# quietly LOG COMMAND...: shows the end of the output only if the command fails.
+quietly() {
+    local log=$1
+    shift
+    "$@" >"$log" 2>&1 && return
+    tail -n 25 "$log" >&2
+    return 1
+}
+
+# The first python3 on PATH is often not the one that sees the system's modules.
+find_python() {
+    local candidate check='import sys, numpy, elftools, flatbuffers; assert sys.version_info >= (3, 10)'
+    for candidate in ${NPU_PYTHON:-} /usr/bin/python3 python3; do
+        if "$candidate" -c "$check" 2>/dev/null; then
+            command -v "$candidate"
+            return
+        fi
+    done
+    echo "${NPU_PYTHON:-/usr/bin/python3}"
+}

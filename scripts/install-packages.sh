@@ -1,0 +1,104 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: MIT
+# Usage: install-packages.sh GROUP...
+# Installs whatever those groups need and this machine lacks.
+
+# shellcheck source=scripts/common.sh
+. "$(dirname "$0")/common.sh"
+
+python=$(find_python)
+missing=()
+
+# need PACKAGE PROBE...: the Debian package is missing if the probe fails.
+need() {
+    local package=$1
+    shift
+    "$@" >/dev/null 2>&1 || missing+=("$package")
+}
+
+module() { "$python" -c "import $1"; }
+header() { echo "#include <$1>" | cc -E -x c -; }
+links() { echo 'int main(void) { return 0; }' | "$@" -x c - -o /dev/null; }
+
+cross_gcc() {
+    local prefix
+    for prefix in ${GCCPREFIX:-$(cat "$(dirname "$0")/../tools/npurun/gcc-prefixes.txt")}; do
+        command -v "${prefix}gcc" && return
+    done
+    return 1
+}
+
+picolibc() { echo '#include <picolibc.h>' | "$(cross_gcc)" --specs=picolibc.specs -E -x c -; }
+
+group_run() {
+    if [ -n "${GCCPREFIX:-}" ] && ! cross_gcc >/dev/null; then
+        die "GCCPREFIX is '$GCCPREFIX', but there is no ${GCCPREFIX}gcc"
+    fi
+    need make have make
+    need gcc have cc
+    need libc6-dev header stdio.h
+    need gcc-riscv64-unknown-elf cross_gcc
+    need picolibc-riscv64-unknown-elf picolibc
+    need python3-numpy module numpy
+    need python3-pyelftools module elftools
+    need python3-flatbuffers module flatbuffers
+
+    # These are for building QEMU.
+    need ninja-build have ninja
+    need pkg-config have pkg-config
+    need patch have patch
+    need xz-utils have xz
+    need curl have curl
+    need ca-certificates test -d /etc/ssl/certs
+    need libglib2.0-dev pkg-config glib-2.0
+    need libfdt-dev header libfdt.h
+    need zlib1g-dev header zlib.h
+    need python3-venv module ensurepip
+    "$python" -c 'import tomllib' 2>/dev/null || need python3-tomli module tomli
+}
+
+group_test() {
+    need libcmocka-dev pkg-config cmocka
+    need python3-pytest module pytest
+    need python3-pytest-xdist module xdist
+    need device-tree-compiler have fdtget
+    group_gdb
+}
+
+group_gdb() { need gdb-multiarch have gdb-multiarch; }
+
+group_fuzz() {
+    need clang have clang
+    need libclang-rt-dev links clang -fsanitize=address
+}
+
+group_lint() {
+    need clang-format have clang-format
+    need clang-tidy have clang-tidy
+    need shellcheck have shellcheck
+    need perl have perl
+    need git have git
+    need flake8 module flake8
+    need mypy module mypy
+}
+
+for group in "$@"; do
+    "group_$group"
+done
+[ ${#missing[@]} -gt 0 ] || exit 0
+
+have apt-get || die "please install these (by their Debian names): ${missing[*]}"
+as_root=()
+if [ "$(id -u)" -ne 0 ]; then
+    have sudo || die "please have these installed, as there is no sudo: ${missing[*]}"
+    as_root=(sudo)
+fi
+say "installing${as_root[*]:+ with sudo}: ${missing[*]}"
+
+apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=600)
+# An installation that was interrupted has to be finished first.
+[ -z "$(ls /var/lib/dpkg/updates)" ] || "${as_root[@]}" dpkg --configure -a >&2 || true
+# One broken third-party source must not stop the installation.
+"${apt[@]}" update >&2 || true
+"${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2 ||
+    die "apt-get could not install: ${missing[*]}"

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: MIT
+ *
+ * The course's driver interface. Matrices are row-major, a product MxNxK has A of MxK, B of KxN
+ * and C of MxN, and strides count elements.
+ */
+#ifndef NPU_H
+#define NPU_H
+
+#include <stdint.h>
+
+#ifndef NPU_BASE
+#define NPU_BASE 0x20000000u
+#endif
+
+#define NPU_REG_CMD (NPU_BASE + 0x00)
+#define NPU_REG_STATUS (NPU_BASE + 0x04)
+#define NPU_REG_A_BASE (NPU_BASE + 0x08)
+#define NPU_REG_B_BASE (NPU_BASE + 0x0c)
+#define NPU_REG_C_BASE (NPU_BASE + 0x10)
+#define NPU_REG_M_ROWS (NPU_BASE + 0x14)
+
+#define NPU_L0A_DATA(word) (NPU_BASE + 0x100 + 4 * (word))
+#define NPU_L0B_DATA(word) (NPU_BASE + 0x200 + 4 * (word))
+#define NPU_L0C_DATA(word) (NPU_BASE + 0x300 + 4 * (word))
+
+#define NPU_CMD_LDTILE 0x1u
+#define NPU_CMD_TMUL 0x2u
+#define NPU_CMD_ACC 0x4u
+
+#define NPU_STATUS_BUSY 0x1u
+#define NPU_STATUS_DONE 0x2u
+
+#define NPU_L0A_DEPTH 64
+#define NPU_L0B_DEPTH 4
+#define NPU_L0C_DEPTH 64
+#define NPU_M_TILE_MAX 64
+#define NPU_N_TILE 4
+#define NPU_K_TILE 4
+
+/* How many commands of each kind a product took. */
+typedef struct {
+    int ldtile;
+    int tmul;
+} npu_counts_t;
+
+/* C = A * B, for any sizes and alignment. v1 finishes one 4x4 block of C at a time, v2 finishes
+ * two so that each LDTILE serves twice, and sw does not use the NPU. */
+npu_counts_t npu_matmul_v1(const int8_t *A, const int8_t *B, int32_t *C, int m, int n, int k);
+npu_counts_t npu_matmul_v2(const int8_t *A, const int8_t *B, int32_t *C, int m, int n, int k);
+void npu_matmul_sw(const int8_t *A, const int8_t *B, int32_t *C, int m, int n, int k);
+
+/* Each moves one 4x4 block, to or from four rows of a buffer. */
+void npu_fill_l0a(const int8_t *A, int stride, int a_base);
+void npu_fill_l0b(const int8_t *B, int stride);
+void npu_read_l0c(int32_t *C, int stride, int c_base);
+
+/* Neither waits. npu_ldtile() leaves B_BASE alone, and m_rows is the true number of rows. */
+void npu_ldtile(void);
+void npu_tmul(int a_base, int c_base, int m_rows, int acc);
+
+/* Non-zero when the bit is set. */
+int npu_busy(void);
+int npu_done(void);
+void npu_clear_done(void);
+
+#endif

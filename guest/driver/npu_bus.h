@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT
+ *
+ * The two accessors that all of the driver's MMIO goes through.
+ */
+#ifndef NPU_BUS_H
+#define NPU_BUS_H
+
+#include <stdint.h>
+
+#define NPU_INLINE static inline __attribute__((always_inline))
+
+#ifdef NPU_HOST_BUS
+
+/* The host tests connect these to the model. */
+uint32_t npu_bus_read(uintptr_t address);
+void npu_bus_write(uintptr_t address, uint32_t value);
+
+#else
+
+NPU_INLINE uint32_t npu_bus_read(uintptr_t address)
+{
+    return *(volatile uint32_t *)address;
+}
+
+NPU_INLINE void npu_bus_write(uintptr_t address, uint32_t value)
+{
+    *(volatile uint32_t *)address = value;
+}
+
+#endif
+
+#endif

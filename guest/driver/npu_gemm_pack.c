@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: MIT
+ *
+ * Packing: copying an operand into aligned words, padded with zeros, in the order that the inner
+ * loop wants. npu_gemm.h describes the two layouts.
+ */
+#include "npu_gemm_internal.h"
+
+/* Copies the whole words of one row, which may start at any address. */
+NPU_INLINE void pack_row(npu_word_t *to, ptrdiff_t pitch, const int8_t *row, int words)
+{
+    int lead = (int)(-(uintptr_t)row & 3); /* bytes before the first aligned word */
+    const npu_word_t *from = (const npu_word_t *)(row + lead);
+    const npu_word_t *end = from + words - (lead != 0);
+
+    if (lead == 0) {
+#pragma GCC unroll 4
+        for (; from != end; to += pitch)
+            *to = *from++;
+        return;
+    }
+    /* Each word is the top of one aligned word and the bottom of the next. The last is gathered,
+     * so that nothing past the row is read. */
+    uint32_t carried = npu_gather(row, lead);
+#pragma GCC unroll 4
+    for (; from != end; to += pitch) {
+        uint32_t word = *from++;
+
+        *to = carried | word << 8 * lead;
+        carried = word >> (32 - 8 * lead);
+    }
+    *to = carried | npu_gather((const int8_t *)end, 4 - lead) << 8 * lead;
+}
+
+NPU_INLINE void gather_column(npu_word_t *to, ptrdiff_t pitch, const int8_t *from, ptrdiff_t stride,
+                              int rows, const int count)
+{
+    for (; rows > 0; rows--, to += pitch, from += stride)
+        *to = npu_gather(from, count);
+}
+
+/* Copies one word from each row, of which only `count` elements exist. */
+static void pack_column(npu_word_t *to, ptrdiff_t pitch, const int8_t *from, ptrdiff_t stride,
+                        int rows, int count)
+{
+    if (count >= 4 && npu_rows_aligned(from, stride)) {
+#pragma GCC unroll 4
+        for (; rows > 0; rows--, to += pitch, from += stride)
+            *to = *(const npu_word_t *)from;
+    } else if (count >= 4) {
+        gather_column(to, pitch, from, stride, rows, 4);
+    } else if (count == 3) {
+        gather_column(to, pitch, from, stride, rows, 3);
+    } else if (count == 2) {
+        gather_column(to, pitch, from, stride, rows, 2);
+    } else {
+        gather_column(to, pitch, from, stride, rows, 1);
+    }
+}
+
+/* Word w of row i goes to to[i * row_pitch + w * word_pitch]. */
+NPU_INLINE void pack(npu_word_t *to, ptrdiff_t row_pitch, ptrdiff_t word_pitch, const int8_t *from,
+                     ptrdiff_t stride, int rows, int columns)
+{
+    enum {
+        SHORT_ROW_WORDS = 8 /* up to here, starting a row costs more than pack_row() saves */
+    };
+    int words = columns / 4 > SHORT_ROW_WORDS ? columns / 4 : 0;
+
+    for (int i = 0; i < rows && words > 0; i++)
+        pack_row(to + i * row_pitch, word_pitch, from + i * stride, words);
+    for (int w = words; 4 * w < columns; w++)
+        pack_column(to + w * word_pitch, row_pitch, from + 4 * w, stride, rows, columns - 4 * w);
+}
+
+void npu_gemm_pack_panel(npu_word_t *packed, int pitch, const int8_t *a, int lda, int rows, int k)
+{
+    pack(packed, 1, pitch, a, lda, rows, k);
+}
+
+static void pack_transposed(npu_word_t *packed, int pitch, const npu_gemm_t *gemm)
+{
+    const int k = gemm->k;
+    const int8_t *column = gemm->b;
+
+    for (int p = 0; p < k; p++)
+        packed[p * pitch + pitch - 1] = 0;
+    for (int j = 0; j < gemm->n; j++, column += gemm->ldb) {
+        int8_t *to = (int8_t *)packed + j;
+
+#pragma GCC unroll 8
+        for (int p = 0; p < k; p++, to += 4 * pitch)
+            *to = column[p];
+    }
+}
+
+size_t npu_gemm_packed_a_size(int m, int k)
+{
+    return 4 * ((size_t)m * npu_words(k) + NPU_HALF_ROWS);
+}
+
+size_t npu_gemm_packed_b_size(int n, int k)
+{
+    return 16 * (size_t)npu_words(n) * npu_words(k);
+}
+
+void npu_gemm_pack_a(const npu_gemm_t *gemm, void *packed)
+{
+    npu_word_t *spare = (npu_word_t *)packed + (ptrdiff_t)gemm->m * npu_words(gemm->k);
+
+    npu_gemm_pack_panel(packed, gemm->m, gemm->a, gemm->lda, gemm->m, gemm->k);
+    for (int i = 0; i < NPU_HALF_ROWS; i++)
+        spare[i] = 0;
+}
+
+void npu_gemm_pack_b(const npu_gemm_t *gemm, void *packed)
+{
+    int pitch = npu_words(gemm->n);
+    npu_word_t *padding = (npu_word_t *)packed + (ptrdiff_t)gemm->k * pitch;
+    npu_word_t *end = (npu_word_t *)packed + npu_gemm_packed_b_size(gemm->n, gemm->k) / 4;
+
+    if (pitch == 0)
+        return;
+    if (gemm->flags & NPU_GEMM_B_TRANSPOSED)
+        pack_transposed(packed, pitch, gemm);
+    else
+        pack(packed, pitch, 1, gemm->b, gemm->ldb, gemm->k, gemm->n);
+    while (padding != end)
+        *padding++ = 0;
+}

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: MIT
+ *
+ * Measuring, through a region that only the emulator has. It takes no bus time. In a build for the
+ * board (NPU_BOARD) these calls do nothing and every count is zero.
+ */
+#ifndef NPU_METER_H
+#define NPU_METER_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "npu_bus.h"
+
+#define NPU_METER_BASE 0x20010000u
+#define NPU_METER_REGION_BEGIN 0x100u
+#define NPU_METER_REGION_END 0x104u
+#define NPU_METER_MARK 0x108u
+
+/* All count from power-on. */
+typedef enum {
+    NPU_COUNT_CYCLES,
+    NPU_COUNT_INSTRUCTIONS,
+    NPU_COUNT_READS,
+    NPU_COUNT_WRITES,
+    NPU_COUNT_LDTILE,
+    NPU_COUNT_TMUL,
+    NPU_COUNT_TMUL_ROWS,
+} npu_counter_t;
+
+#ifdef NPU_BOARD
+
+NPU_INLINE uint64_t npu_count(npu_counter_t counter)
+{
+    (void)counter;
+    return 0;
+}
+
+NPU_INLINE void npu_meter_send(uintptr_t offset, const void *pointer)
+{
+    (void)offset;
+    (void)pointer;
+}
+
+#else
+
+NPU_INLINE uint64_t npu_count(npu_counter_t counter)
+{
+    /* Reading the low word latches the high one. */
+    uint32_t low = npu_bus_read(NPU_METER_BASE + 8 * counter);
+
+    return (uint64_t)npu_bus_read(NPU_METER_BASE + 8 * counter + 4) << 32 | low;
+}
+
+NPU_INLINE void npu_meter_send(uintptr_t offset, const void *pointer)
+{
+    /* The barriers keep the measured work on its own side, and the pointer's target in memory. */
+    __asm__ volatile("" : : "r"(pointer) : "memory");
+    npu_bus_write(NPU_METER_BASE + offset, (uint32_t)(uintptr_t)pointer);
+    __asm__ volatile("" : : : "memory");
+}
+
+#endif
+
+NPU_INLINE uint64_t npu_cycles(void)
+{
+    return npu_count(NPU_COUNT_CYCLES);
+}
+
+/* The run ends with a table of the named regions. They may nest, and repeats are added up. */
+NPU_INLINE void npu_region_begin(const char *name)
+{
+    npu_meter_send(NPU_METER_REGION_BEGIN, name);
+}
+
+NPU_INLINE void npu_region_end(void)
+{
+    npu_meter_send(NPU_METER_REGION_END, NULL);
+}
+
+#endif

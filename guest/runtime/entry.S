@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: MIT
+ *
+ * The first and the last instructions of every program, also of one with a _start of its own.
+ */
+#include "platform.h"
+
+#ifdef NPU_MONITOR
+/* The monitor calls a program as a function, so these must be as they were when it returns. */
+.macro each_saved_register operation, base
+    .set offset, -64
+    .irp register, ra, sp, gp, tp, s0, s1, s2, s3, s4, s5, s6, s7, s8, s9, s10, s11
+    \operation \register, offset(\base)
+    .set offset, offset + 4
+    .endr
+.endm
+#endif
+
+    .option norelax /* nothing may be reached through gp before gp is set */
+
+    .section .entry, "ax"
+    .globl npu_runtime_entry
+npu_runtime_entry:
+    j 1f
+    .word LINK_MAGIC, npu_runtime_entry
+1:  la t0, __stack_top
+#ifdef NPU_MONITOR
+    each_saved_register sw, t0
+    addi t0, t0, -64
+#endif
+    mv sp, t0
+    la gp, __global_pointer$
+    la tp, __tls_base
+    tail _start
+
+    .section .text.npu_runtime_stop, "ax"
+    .globl npu_runtime_stop
+npu_runtime_stop:
+#if defined(NPU_MONITOR)
+    la t0, __stack_top
+    each_saved_register lw, t0
+    ret
+#elif defined(NPU_BOARD)
+    /* The emulator recognises this loop, and finds the status in a0 and the turns in a1. */
+    li a1, 0
+1:  addi a1, a1, 1
+    j 1b
+    .word END_SPIN_MAGIC
+#else
+    /* OpenSBI's own shutdown call would exit with 0 whatever the status. */
+    li t0, FINISHER_PASS
+    beqz a0, 1f
+    li t0, FINISHER_FAIL
+1:  slli a0, a0, 16
+    or a0, a0, t0
+    li t0, FINISHER
+    sw a0, 0(t0)
+2:  j 2b
+#endif

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: MIT
+ *
+ * The default _start: installs the trap handler, where there are CSRs, and goes on in C.
+ */
+#include "platform.h"
+
+#ifdef NPU_OPENSBI
+#define TRAP_CSR(name) s##name
+#else
+#define TRAP_CSR(name) m##name
+#endif
+
+#define SBI_FIRMWARE_FEATURES 0x46574654
+#define SBI_FEATURE_SET 0
+#define SBI_DELEGATE_MISALIGNED 0
+
+    .section .text._start, "ax"
+    .globl _start
+_start:
+#ifndef NPU_BOARD
+    la t0, trap_entry
+    csrw TRAP_CSR(tvec), t0
+#ifdef NPU_OPENSBI
+    /* Left to itself the firmware would emulate misaligned accesses, which the board cannot. */
+    li a7, SBI_FIRMWARE_FEATURES
+    li a6, SBI_FEATURE_SET
+    li a0, SBI_DELEGATE_MISALIGNED
+    li a1, 1
+    li a2, 0
+    ecall
+#else
+    csrr t0, mhartid
+    beqz t0, 2f
+1:  wfi
+    j 1b
+2:
+#endif
+#endif
+    tail npu_runtime_main
+
+#ifndef NPU_BOARD
+    .balign 4
+    .word FATAL_HANDLER_MAGIC
+trap_entry:
+    /* The program is over and its registers may be what went wrong, so start afresh. */
+    .option norelax
+    la sp, __stack_top
+    la gp, __global_pointer$
+    csrr a0, TRAP_CSR(cause)
+    csrr a1, TRAP_CSR(epc)
+    csrr a2, TRAP_CSR(tval)
+    tail npu_runtime_trap
+#endif

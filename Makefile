@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: MIT
+# `make help` lists the targets. Guests are compiled by the front end, in tools/npurun/guest.py.
+
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes
+CFLAGS ?= -O2
+HOST_CC = $(CC) -std=gnu11 $(WARNINGS) -Iqemu-device/model
+SANITIZE := -g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+PYTHON = $(shell cat build/python)
+
+MODEL := $(wildcard qemu-device/model/*.c)
+MODEL_HEADERS := $(wildcard qemu-device/model/*.h)
+DRIVER := $(wildcard guest/driver/*.c)
+DRIVER_HEADERS := $(wildcard guest/driver/*.h)
+
+.DELETE_ON_ERROR:
+.PHONY: all set-up programs images smoke gdb clean help
+
+all: images ## set up, and build QEMU, the tools and the images
+
+# Goes through a lock, so that two first runs do not build over each other.
+set-up:
+	@scripts/set-up.sh
+
+programs: build/bin/qemu-system-riscv32 build/bin/npu-replay
+
+build/python: scripts/install-packages.sh
+	scripts/install-packages.sh run
+	mkdir -p build/bin
+	bash -c '. scripts/common.sh; find_python' >$@.new
+	mv $@.new $@
+
+build/bin/qemu-system-riscv32: $(wildcard qemu-device/*/*) qemu-device/patches | build/python
+	scripts/build-qemu.sh
+
+build/bin/npu-replay: tools/replay/replay.c tools/replay/trace_reader.c $(MODEL) $(MODEL_HEADERS) \
+		tools/replay/trace_reader.h | build/python
+	$(HOST_CC) $(CFLAGS) $(filter %.c,$^) -o $@.new
+	mv $@.new $@
+
+images: set-up
+	@PYTHONPATH=tools $(PYTHON) -m npurun.prebuild
+
+smoke: ## a few seconds of checks, for your own CI
+	./run.sh replay tests/traces/clean/*.trace
+	./run.sh suite registers basic kernels
+	./run.sh suite basic --boot opensbi
+
+PROG ?= guest/examples/walkthrough.c
+gdb: set-up ## run PROG=file.c (with ARGS=options) under gdb, in this terminal
+	@scripts/install-packages.sh gdb
+	./run.sh exec --attach $(ARGS) $(PROG)
+
+include tests/tests.mk
+
+clean: ## remove all that was built
+	[ ! -L build/qemu ] || rm -rf "$$(readlink build/qemu)"
+	rm -rf build images/*.elf images/*.bin
+
+help: ## this list
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' $(MAKEFILE_LIST) | awk -F'|' '{ printf "  %-12s %s\n", $$1, $$2 }'

@@ -1,0 +1,101 @@
+# SPDX-License-Identifier: MIT
+"""From the command line to an exit status, with every failure as one message."""
+
+import importlib
+import json
+import os
+import signal
+import sys
+from pathlib import Path
+from types import FrameType
+
+from . import files, paths
+from .options import Options, json_path, parse
+from .report import CANNOT_RUN, Failure, Report, say
+
+
+class Interrupted(BaseException):
+    """A signal, raised as an exception so that QEMU and temporary files are cleared away."""
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    signal.signal(number, signal.SIG_IGN)
+    raise Interrupted(number)
+
+
+def _check_outputs(options: Options) -> None:
+    taken = [*options.inputs, *options.driver, *filter(None, [options.json])]
+    for path, own_suffixes in [(options.trace, {".trace"}), (options.output, files.DATA_SUFFIXES)]:
+        if path:
+            files.check_output(path, taken, own_suffixes)
+            taken.append(path)
+
+
+def _checked_json_path(arguments: list[str]) -> Path | None:
+    path = json_path(arguments)
+    if path:
+        others = [Path(argument) for argument in arguments if not argument.startswith("-")]
+        if f"--json={path}" not in arguments and path in others:
+            others.remove(path)
+        files.check_output(path, [other for other in others if os.path.isfile(other)], set())
+    return path
+
+
+def _run(arguments: list[str], report: Report) -> None:
+    options = parse(arguments)
+    _check_outputs(options)
+    if os.environ.get("NPU_SET_UP_FAILED"):
+        raise Failure("set-up", "setting up failed; the reason is above")
+    module = "execute" if options.command == "exec" else options.command
+    importlib.import_module(f"npurun.commands.{module}").run(options, report)
+    sys.stdout.flush()
+
+
+def _become_qemu(arguments: list[str]) -> int:
+    if not os.environ.get("NPU_SET_UP_FAILED"):
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        try:
+            os.execv(paths.QEMU, [str(paths.QEMU), *arguments])
+        except OSError as error:
+            say(f"cannot run {paths.QEMU}: {error.strerror}")
+    return CANNOT_RUN
+
+
+def main(arguments: list[str]) -> int:
+    first = arguments[0] if arguments else ""
+    if first in ("-h", "--help"):
+        print((paths.PACKAGE / "usage.txt").read_text(), end="")
+        return 0
+    if first == "--version":
+        print("npu-run", (paths.ROOT / "VERSION").read_text().strip())
+        return 0
+    if first == "qemu":
+        return _become_qemu(arguments[1:])
+
+    # A file's name need not be valid in the locale's encoding.
+    getattr(sys.stdout, "reconfigure")(errors="backslashreplace")
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, _interrupt)
+    report = Report()
+    json_file = None
+    try:
+        json_file = _checked_json_path(arguments)
+        _run(arguments, report)
+    except Failure as failure:
+        report.fail(CANNOT_RUN, failure.reason, str(failure))
+    except Interrupted as interruption:
+        report.fail(128 + interruption.args[0], "interrupted")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        report.fail(128 + signal.SIGPIPE, "interrupted")
+    except ImportError as error:
+        report.fail(CANNOT_RUN, "set-up", f"{sys.executable} lacks the module {error.name}")
+    except (OSError, MemoryError) as error:
+        report.fail(CANNOT_RUN, "host-error", str(error) or "out of memory")
+
+    if json_file:
+        try:
+            files.write_file(json_file, (json.dumps(report.as_json(), indent=2) + "\n").encode())
+        except Failure as failure:
+            report.fail(CANNOT_RUN, failure.reason, str(failure))
+    return report.status

@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: MIT
+"""The guest's serial port.
+
+Output goes through a file. A pipe could fill, and a guest that polls a stalled UART would count
+different cycles on a busy host.
+"""
+
+import os
+import sys
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from .report import say
+
+OUTPUT_LIMIT = 1 << 20
+
+
+def to_stdout(data: bytes) -> None:
+    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.flush()
+
+
+def to_stderr(data: bytes) -> None:
+    sys.stderr.buffer.write(data)
+    sys.stderr.buffer.flush()
+
+
+def _may_read_stdin() -> bool:
+    """A job in the background would be stopped for reading the terminal."""
+    try:
+        return not os.isatty(0) or os.tcgetpgrp(0) == os.getpgrp()
+    except OSError:
+        return False
+
+
+class Console:
+    def __init__(self, folder: Path, output: Callable[[bytes], None] | None,
+                 takes_input: bool) -> None:
+        self._output = output or to_stdout
+        self._file = open(folder / "console", "w+b", buffering=0)
+        self._room = OUTPUT_LIMIT
+        self._input: int | None = None
+        chardev = "file,id=console,path=console,append=on"
+        if takes_input and _may_read_stdin():
+            os.mkfifo(folder / "keyboard")
+            self._input = os.open(folder / "keyboard", os.O_RDWR)
+            chardev += ",input-path=keyboard"
+        self.arguments = ["-chardev", chardev, "-serial", "chardev:console"]
+
+    def __enter__(self) -> "Console":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._file.close()
+
+    def start_input(self) -> None:
+        if self._input is not None:
+            threading.Thread(target=self._copy_input, args=[self._input], daemon=True).start()
+
+    @staticmethod
+    def _copy_input(keyboard: int) -> None:
+        try:
+            while data := os.read(0, 4096):
+                os.write(keyboard, data)
+        except OSError:
+            pass  # no standard input is the same as an empty one
+
+    def relay(self) -> None:
+        if self._room < 0:
+            self._file.truncate(0)
+            return
+        if data := self._file.read(self._room + 1):
+            self._output(data[:self._room])
+            self._room -= len(data)
+        if self._room < 0:
+            say(f"the guest has printed {OUTPUT_LIMIT >> 20} MiB; the rest is dropped")

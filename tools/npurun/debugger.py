@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: MIT
+"""--gdb and --attach."""
+
+import shlex
+import shutil
+import signal
+import socket
+import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from . import paths
+from .options import Options
+from .report import Failure, say
+
+
+def listen(port: int | None) -> socket.socket:
+    """QEMU inherits the bound socket, so nothing can take the port in between."""
+    try:
+        return socket.create_server(("127.0.0.1", port or 0))
+    except OSError as error:
+        cause = (error.strerror or "").split(" (")[0].lower()
+        raise Failure("port", f"cannot listen for gdb on port {port}: {cause}; "
+                      "leave out --gdb-port to get a free one") from None
+
+
+def qemu_arguments(listener: socket.socket) -> list[str]:
+    return ["-chardev", f"socket,id=gdb,fd={listener.fileno()},server=on,wait=off,nodelay=on",
+            "-gdb", "chardev:gdb", "-S"]
+
+
+def _attach_command(port: int, symbols: Path | None) -> list[str]:
+    names = ["gdb-multiarch", "riscv64-unknown-elf-gdb", "riscv32-unknown-elf-gdb"]
+    gdb = next((name for name in names if shutil.which(name)), names[0])
+    return [gdb, "-q", *([str(symbols.absolute())] if symbols else []),
+            "-x", str(paths.GDB_EXTENSION), "-ex", f"target remote 127.0.0.1:{port}"]
+
+
+@contextmanager
+def session(listener: socket.socket, symbols: Path | None, options: Options
+            ) -> Iterator[Callable[[], bool]]:
+    """Gives a test for whether the run should be ended. There is no time-out under gdb."""
+    command = _attach_command(listener.getsockname()[1], symbols)
+    if not options.attach:
+        say(f"waiting for gdb; attach with\n  {shlex.join(command)}")
+        yield lambda: False
+        return
+    if not shutil.which(command[0]):
+        raise Failure("set-up", "found no gdb for RISC-V; install gdb-multiarch")
+    # Ctrl-C now belongs to gdb.
+    previous = signal.signal(signal.SIGINT, lambda number, frame: None)
+    with subprocess.Popen(command) as gdb:
+        try:
+            yield lambda: gdb.poll() is not None
+        except BaseException:
+            gdb.terminate()
+            raise
+    signal.signal(signal.SIGINT, previous)

@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: MIT
+"""The project's own guests, which take their input from the RAM past their heap."""
+
+from pathlib import Path
+
+from . import guest, paths
+from .options import Options
+
+
+def job_address(options: Options) -> int:
+    """Where a job's program ends and its input begins."""
+    if options.board:
+        return guest.RAM_BASE + (4 if options.driver else 2) * guest.MIB
+    return guest.RAM_BASE + 32 * guest.MIB
+
+
+def job_program(name: str, sources: list[Path], options: Options, address: int) -> Path:
+    target = guest.Target(options.boot, options.isa, tuple(options.cflags))
+    return guest.project_program(name, sources, target, address)
+
+
+def suite_program(options: Options) -> tuple[Path, int]:
+    """The suites, and the address of their one word of input."""
+    address = guest.BOARD_RAM_END - 16 if options.board else job_address(options)
+    sources = sorted((paths.GUEST / "suites").glob("*.c"))
+    return job_program("suite", sources, options, address), address
+
+
+MATMUL_SOURCE = paths.GUEST / "jobs" / "matmul.c"
+
+
+def matmul_program(options: Options) -> Path:
+    return job_program("matmul", [MATMUL_SOURCE], options, job_address(options))

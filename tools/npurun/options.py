@@ -1,0 +1,175 @@
+# SPDX-License-Identifier: MIT
+"""The command line."""
+
+import argparse
+import math
+import os
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NoReturn
+
+from .report import Failure
+
+KERNELS = ("auto", "v1", "v2", "sw")
+MAX_CPI = 1000
+
+
+@dataclass
+class Options:
+    command: str = "suite"
+    inputs: list[Path] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+    output: Path | None = None
+    json: Path | None = None
+
+    boot: str = "bare"
+    isa: str = ""
+    board: bool = False
+    cpi: int = 1
+    timeout: float | None = None
+    max_cycles: int | None = None
+    misuse: str = "fail"
+    gdb: bool = False
+    gdb_port: int | None = None
+    attach: bool = False
+    trace: Path | None = None
+
+    cflags: list[str] = field(default_factory=list)
+    driver: list[Path] = field(default_factory=list)
+    kernel: str = "auto"
+    target: str = "board"
+
+    # For the benchmark and the tests, which compare with QEMU as it is unpatched.
+    learn_io: bool = field(default_factory=lambda: os.environ.get("NPU_LEARN_IO") != "off")
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise Failure("usage", f"{message} (see {self.prog} --help)")
+
+
+def _integer(low: int, high: int) -> Callable[[str], int]:
+    def whole_number(text: str) -> int:
+        if not low <= int(text) <= high:
+            raise argparse.ArgumentTypeError(f"{text} is not from {low} to {high}")
+        return int(text)
+
+    whole_number.__name__ = "whole number"
+    return whole_number
+
+
+def seconds(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"{text} is not a positive number of seconds")
+    return float(text)
+
+
+def flags(text: str) -> list[str]:
+    return shlex.split(text)
+
+
+def _add_compiler(parser: Parser) -> None:
+    add = parser.add_argument_group("compiling").add_argument
+    add("--cflags", type=flags, action="extend", metavar="FLAGS",
+        help="more flags for your files, or for the project's if you give none")
+    add("--driver", type=Path, action="append", metavar="FILE",
+        help="a source file whose functions replace the driver's (repeatable)")
+
+
+def _add_machine(parser: Parser) -> None:
+    _add_compiler(parser)
+    add = parser.add_argument_group("the machine").add_argument
+    add("--boot", choices=["bare", "opensbi"], help="M-mode (default), or S-mode under OpenSBI")
+    add("--isa", choices=["rv32im", "rv32i"], help="default: rv32im")
+    add("--board", action="store_true", help="the course's machine: rv32i and 8 MiB")
+    add("--cpi", type=_integer(1, MAX_CPI), metavar="N", help="cycles an instruction (default 1)")
+    add = parser.add_argument_group("the run").add_argument
+    add("--timeout", type=seconds, metavar="SECONDS", help="default: scaled to the job")
+    add("--max-cycles", type=_integer(1, 2**61), metavar="N",
+        help="end the run there, at the same point on every host")
+    add("--misuse", choices=["fail", "warn", "off"],
+        help="stop at the first error (default), carry on, or say nothing")
+    add("--gdb", action="store_true", help="start halted, and wait for gdb")
+    add("--gdb-port", type=_integer(1, 65535), metavar="N", help="default: any free port")
+    add("--attach", action="store_true", help="like --gdb, and start gdb in this terminal")
+    add("--trace", type=Path, metavar="FILE", help="record every bus access")
+
+
+def _suite(parser: Parser) -> None:
+    parser.add_argument("names", nargs="*", metavar="NAME", help="the suites to run (default: all)")
+    _add_machine(parser)
+
+
+def _matmul(parser: Parser) -> None:
+    parser.add_argument("inputs", nargs=2, type=Path, metavar="MATRIX",
+                        help="A and B, as .npy or text, of at most 8192 rows and columns")
+    parser.add_argument("-o", "--output", type=Path, metavar="C",
+                        help=".npy, or else CSV (default: CSV on standard output)")
+    parser.add_argument("--kernel", choices=KERNELS, help="default: auto, which is npu_gemm")
+    _add_machine(parser)
+
+
+def _exec(parser: Parser) -> None:
+    parser.add_argument("inputs", nargs="+", type=Path, metavar="FILE",
+                        help=".c, .S, .h and .ld files, or one .elf or .bin")
+    _add_machine(parser)
+
+
+def _image(parser: Parser) -> None:
+    parser.add_argument("inputs", nargs="+", type=Path, metavar="FILE", help=".c, .S and .h files")
+    parser.add_argument("-o", "--output", type=Path, metavar="OUT.bin", required=True)
+    parser.add_argument("--target", choices=["board", "monitor"],
+                        help="a raw image (default), or a program for the course's monitor")
+    parser.add_argument("--isa", choices=["rv32i", "rv32im"], help="default: rv32i")
+    parser.add_argument("--board", action="store_true", help=argparse.SUPPRESS)
+    _add_compiler(parser)
+
+
+def _replay(parser: Parser) -> None:
+    parser.add_argument("inputs", nargs="+", type=Path, metavar="TRACE")
+    parser.add_argument("--misuse", choices=["fail", "warn", "off"], help="off lists no findings")
+
+
+COMMANDS = {"suite": _suite, "matmul": _matmul, "exec": _exec, "image": _image, "replay": _replay}
+
+
+def _join_cflags(arguments: list[str]) -> list[str]:
+    """argparse would take the -O0 of `--cflags -O0` for an option."""
+    joined: list[str] = []
+    for argument in arguments:
+        if joined and joined[-1] == "--cflags":
+            joined[-1] += "=" + argument
+        else:
+            joined.append(argument)
+    return joined
+
+
+def parse(arguments: list[str]) -> Options:
+    if not arguments or arguments[0].startswith("-"):
+        arguments = ["suite", *arguments]
+    command = arguments[0]
+    if command not in COMMANDS:
+        raise Failure("usage", f"there is no command '{command}'; "
+                      f"choose from {', '.join(COMMANDS)} and qemu")
+    parser = Parser(prog=f"npu-run {command}", allow_abbrev=False)
+    COMMANDS[command](parser)
+    parser.add_argument("--json", type=Path, metavar="FILE", help="write a report, also on failure")
+    given = vars(parser.parse_intermixed_args(_join_cflags(arguments[1:])))
+    options = Options(command, **{key: value for key, value in given.items() if value is not None})
+
+    if options.board and (options.boot != "bare" or options.isa == "rv32im"):
+        parser.error("--board is rv32i with no firmware, so --boot and --isa cannot differ")
+    if not options.isa:
+        options.isa = "rv32i" if options.board or options.command == "image" else "rv32im"
+    options.gdb = options.gdb or options.attach or options.gdb_port is not None
+    return options
+
+
+def json_path(arguments: list[str]) -> Path | None:
+    """Finds --json in a command line that may be wrong in any other way."""
+    parser = Parser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--json", type=Path)
+    path: Path | None = parser.parse_known_args(arguments)[0].json
+    return path

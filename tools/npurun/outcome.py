@@ -1,0 +1,151 @@
+# SPDX-License-Identifier: MIT
+"""Turning the device's events into words and a report."""
+
+import functools
+import sys
+from pathlib import Path
+
+from . import traps
+from .findings import new_finding, print_finding
+from .options import Options
+from .report import (FAILED, LAST_GUEST_STATUS, LIMIT, MISUSE, TRAP, Failure, Json, Report, say,
+                     table)
+from .symbols import Stack, Symbols
+
+
+def array_use(totals: Json) -> float:
+    """The share of the cycles in which a row entered the array."""
+    return float(totals["tmul_rows"] / totals["cycles"]) if totals["cycles"] else 0.0
+
+
+def between(first: Json, second: Json) -> dict[str, int]:
+    """What the counters gained from one mark to another."""
+    return {name: count - first["totals"][name] for name, count in second["totals"].items()}
+
+
+class Outcome:
+    def __init__(self, elf: Path | None, options: Options, quiet: bool) -> None:
+        self._elf = elf
+        self._options = options
+        self._quiet = quiet
+        self._trap: Json | None = None
+        self._by_place: dict[object, Json] = {}
+        # The device's findings in the order of their ids. Several may share one of ours.
+        self._by_id: list[Json] = []
+        self.summary: Json = {}
+        self.marks: list[Json] = []
+        self.status = 0
+        self.reason = "ok"
+        self.message: str | None = None
+
+    @functools.cached_property
+    def symbols(self) -> Symbols:
+        return Symbols(self._elf)
+
+    def add(self, event: Json) -> None:
+        if event["event"] == "finding":
+            self._add_finding(event)
+        elif event["event"] == "mark":
+            self.marks.append(event)
+        elif event["event"] == "trap":
+            self._trap = event
+        elif event["event"] == "summary":
+            self.summary = event
+
+    def _add_finding(self, event: Json) -> None:
+        stack = self.symbols.stack(event["cpu"])
+        place = (event["kind"], event["cpu"]["pc"], stack.frames)
+        if stack.source:
+            # An unrolled loop has many addresses for one line, and recursion many stacks.
+            place = (event["kind"], None, stack.up_to_blamed)
+        if place not in self._by_place:
+            words = (event[key] for key in ("kind", "level", "cycle", "what", "board", "remedy"))
+            finding = {**new_finding(*words), **stack.as_json()}
+            if stack.source:
+                finding["message"] += f" ({', '.join(stack.lines())})"
+            self._by_place[place] = finding
+            if not self._quiet:
+                print_finding(finding, stack.source, stack.lines())
+        self._by_id.append(self._by_place[place])
+
+    def findings(self, counts: list[int], earlier: list[int] | None = None) -> list[Json]:
+        """The findings with the device's `counts`, less those at an `earlier` mark."""
+        earlier = earlier or []
+        totals: dict[int, Json] = {}
+        for index, (finding, count) in enumerate(zip(self._by_id, counts)):
+            count -= earlier[index] if index < len(earlier) else 0
+            if count:
+                totals.setdefault(id(finding), {**finding, "count": 0})["count"] += count
+        return list(totals.values())
+
+    def _whereabouts(self) -> str:
+        if not self.summary:
+            return "before the guest started"
+        stack = self.symbols.stack(self.summary["cpu"])
+        totals = self.summary["totals"]
+        doing = " and ".join(self.summary["running"])
+        state = f"running {doing}" if doing else "idle"
+        verb = "was asleep (wfi)" if self.summary["cpu"]["halted"] else "was"
+        return "\n  ".join([
+            f"in cycle {totals['cycles']:,}",
+            f"The guest {verb} at pc {stack.pc:#010x}",
+            *(f"  {line}" for line in stack.lines()),
+            f"The NPU was {state}, with DONE {'set' if self.summary['done'] else 'clear'}, after "
+            f"{totals['ldtile']:,} LDTILE, {totals['tmul']:,} TMUL and {totals['reads']:,} reads.",
+        ])
+
+    def finish(self, timed_out_after: float | None) -> None:
+        ending = self.summary.get("reason")
+        if self.summary.get("trace_failed"):
+            raise Failure("bad-output", f"cannot write all of {self._options.trace}")
+        errors = [finding for finding in self._by_id if finding["level"] == "error"]
+        if errors and self._options.misuse == "fail":
+            self.status, self.reason = MISUSE, "misuse"
+            self.message = (f"stopped by {errors[0]['kind']}; "
+                            "--misuse warn carries on with the hardware's values")
+        elif self._trap:
+            self.status, self.reason = TRAP, "trap"
+            self.message = traps.describe(self._trap, self.symbols, self._options)
+        elif ending == "exit":
+            status = self.summary["status"]
+            self.status = status if 0 <= status <= LAST_GUEST_STATUS else LAST_GUEST_STATUS
+            self.reason = "exit" if self.status else "ok"
+        elif ending == "max-cycles":
+            self.status, self.reason = LIMIT, "max-cycles"
+            self.message = f"reached --max-cycles {self._whereabouts()}"
+        elif timed_out_after is not None:
+            self.status, self.reason = LIMIT, "timeout"
+            self.message = f"timed out after {timed_out_after:g} s, {self._whereabouts()}"
+        elif self._options.gdb:
+            self.status, self.reason = FAILED, "interrupted"
+            self.message = "gdb ended the run before the guest did"
+        else:
+            raise Failure("emulator", "QEMU was stopped from outside")
+
+    def _print_regions(self, regions: list[Json]) -> None:
+        keys = ["runs", "cycles", "reads", "writes", "ldtile", "tmul"]
+        rows = [["region", *keys, "array use"]]
+        for region in regions:
+            counts = [f"{region[key]:,}" for key in keys]
+            rows.append([region["name"], *counts, f"{region['array_use']:.1%}"])
+        print(table(rows), file=sys.stderr)
+
+    def fill(self, report: Report) -> None:
+        """Says how the run ended, and puts that in the report."""
+        report.counters = self.summary.get("totals", {})
+        report.findings = self.findings(self.summary.get("finding_counts", []))
+        regions = [{**region, "array_use": array_use(region)}
+                   for region in self.summary.get("regions", []) if region["runs"]]
+        report.extra["regions"] = regions
+        if regions:
+            self._print_regions(regions)
+        for finding in report.findings:
+            if finding["count"] > 1:
+                place = finding["source"] or f"pc {finding['pc']:#010x}"
+                say(f"{finding['kind']} at {place} happened {finding['count']:,} times")
+        if self._trap:
+            stack: Stack = self.symbols.stack(self._trap["cpu"])
+            report.extra["trap"] = {"cause": self._trap["cause"],
+                                    "address": self._trap["address"], **stack.as_json()}
+        if self.status:
+            report.fail(self.status, self.reason, self.message)

@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: MIT
+"""Where things are. An installation has the same layout as a checkout."""
+
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parent
+ROOT = PACKAGE.parent.parent
+GUEST = ROOT / "guest"
+BUILD = ROOT / "build"
+IMAGES = ROOT / "images"
+QEMU = BUILD / "bin" / "qemu-system-riscv32"
+OPENSBI = BUILD / "share" / "qemu" / "opensbi-riscv32-generic-fw_dynamic.bin"
+REPLAY = BUILD / "bin" / "npu-replay"
+GDB_EXTENSION = ROOT / "tools" / "gdb" / "npu_gdb.py"
+
+# What the debug information calls ROOT, so that built guests stay right when it moves.
+DEBUG_ROOT = "/npu-run"

@@ -1,0 +1,104 @@
+# SPDX-License-Identifier: MIT
+"""Checking an .elf or a .bin that the user built, and readying it to run."""
+
+import struct
+from pathlib import Path
+
+from elftools.common.exceptions import ELFError
+from elftools.elf.constants import SH_FLAGS
+from elftools.elf.elffile import ELFFile
+
+from . import files, guest
+from .machine import DEFAULT_RAM, DEVICE_TREE_ROOM, Program
+from .options import Options
+from .report import Failure, say
+
+ELF_MAGIC = b"\x7fELF"
+LINK_MAGIC = b"LINK"  # guest/runtime/entry.S puts it, and the link address, after the first word
+
+
+def _ram_end(options: Options) -> int:
+    if options.board:
+        return guest.BOARD_RAM_END
+    return guest.RAM_BASE + DEFAULT_RAM - DEVICE_TREE_ROOM
+
+
+def _check_place(path: Path, start: int, end: int, options: Options) -> None:
+    expected = guest.START_ADDRESSES[options.boot]
+    if start != expected:
+        advice = {guest.START_ADDRESSES["bare"]: "; run it with --boot bare",
+                  guest.START_ADDRESSES["opensbi"]: "; run it with --boot opensbi",
+                  guest.START_ADDRESSES["monitor"]: "; it is a program for the course's monitor"}
+        raise Failure("bad-input", f"{path} is linked for {start:#010x}, but --boot {options.boot} "
+                      f"expects {expected:#010x}{advice.get(start, '')}")
+    if end > _ram_end(options):
+        raise Failure("bad-input", f"{path} reaches {end:#010x}, past the end of RAM at "
+                      f"{_ram_end(options):#010x}")
+
+
+def _loaded_parts(path: Path, elf: ELFFile) -> list[tuple[int, bytes, int]]:
+    """Address, contents and size in memory of each segment, less the file's own headers."""
+    sections = [section for section in elf.iter_sections()
+                if section["sh_flags"] & SH_FLAGS.SHF_ALLOC and section["sh_size"]]
+    parts = []
+    for segment in elf.iter_segments():
+        if segment["p_type"] != "PT_LOAD" or not segment["p_memsz"]:
+            continue
+        if segment["p_offset"] + segment["p_filesz"] > path.stat().st_size:
+            raise ELFError("it is cut short")
+        inside = [section["sh_addr"] for section in sections if segment.section_in_segment(section)]
+        if sections and not inside:
+            continue
+        skip = min(inside, default=segment["p_vaddr"]) - segment["p_vaddr"]
+        parts.append((segment["p_paddr"] + skip, segment.data()[skip:], segment["p_memsz"] - skip))
+    return parts
+
+
+def from_elf(path: Path, options: Options, folder: Path) -> Program:
+    expected = guest.START_ADDRESSES[options.boot]
+    try:
+        with files.open_input(path) as file:
+            elf = ELFFile(file)
+            if elf["e_machine"] != "EM_RISCV" or elf.elfclass != 32 or not elf.little_endian:
+                raise Failure("bad-input", f"{path} is for {elf.elfclass}-bit "
+                              f"{elf.get_machine_arch()}; expected a program for 32-bit RISC-V, "
+                              f"linked at {expected:#010x}")
+            parts, entry = _loaded_parts(path, elf), elf["e_entry"]
+    except (ELFError, OSError, ValueError, OverflowError, AssertionError) as error:
+        raise Failure("bad-input", f"{path} is not a whole ELF file: {error}") from None
+    filled = [(address, data) for address, data, _ in parts if data]
+    if not filled:
+        raise Failure("bad-input", f"{path} has nothing to load; link it at {expected:#010x}")
+    start = min(address for address, _ in filled)
+    _check_place(path, start, max(address + size for address, _, size in parts), options)
+
+    # Loaded flat, as on the board: QEMU would start a payload at its ELF header, if that is loaded.
+    flat = folder / "flat.bin"
+    with open(flat, "wb") as image:
+        for address, data in filled:
+            image.seek(address - start)
+            image.write(data)
+    if entry == start:
+        return Program(flat, path)
+    if options.boot == "opensbi":
+        raise Failure("bad-input", f"{path} has its entry point at {entry:#010x}, but OpenSBI "
+                      f"starts it at {expected:#010x}")
+    say(f"warning: {path} has its entry point at {entry:#010x}; the board starts at {start:#010x}")
+    return Program(flat, path, entry)
+
+
+def from_file(path: Path, options: Options, folder: Path) -> Program:
+    with files.open_input(path) as file:
+        head = file.read(12)
+    if head.startswith(ELF_MAGIC):
+        return from_elf(path, options, folder)
+    if path.suffix.lower() != ".bin":
+        raise Failure("bad-input", f"cannot run {path}: it is not an ELF file, and its name does "
+                      "not end in .bin, .c or .S")
+    if not head:
+        raise Failure("bad-input", f"{path} is empty")
+    start = guest.START_ADDRESSES[options.boot]
+    if len(head) == 12 and head[4:8] == LINK_MAGIC:
+        start = struct.unpack("<I", head[8:])[0]
+    _check_place(path, start, start + path.stat().st_size, options)
+    return Program(path, None)

@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: MIT
+"""What a command comes to: its exit status, and the object that --json writes."""
+
+import sys
+from dataclasses import dataclass, field
+from typing import Any
+
+FAILED = 1
+LAST_GUEST_STATUS = 119
+MISUSE = 121
+TRAP = 122
+RTL_MISMATCH = 123
+LIMIT = 124
+CANNOT_RUN = 125
+
+FORMAT_VERSION = 1
+COUNTERS = ("cycles", "instructions", "reads", "writes", "ldtile", "tmul")
+
+Json = dict[str, Any]
+
+
+class Failure(Exception):
+    """The tool cannot go on. The message is all that the user sees."""
+
+    def __init__(self, reason: str, message: str) -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
+def say(message: str) -> None:
+    print(f"npu-run: {message}", file=sys.stderr, flush=True)
+
+
+def table(rows: list[list[str]], text_columns: int = 1) -> str:
+    """Aligns the first few columns to the left and the rest to the right."""
+    widths = [max(len(row[i]) for row in rows) for i in range(len(rows[0]))]
+    lines = []
+    for row in rows:
+        cells = [
+            cell.ljust(width) if i < text_columns else cell.rjust(width)
+            for i, (cell, width) in enumerate(zip(row, widths))
+        ]
+        lines.append("  ".join(cells).rstrip())
+    return "\n".join(lines)
+
+
+@dataclass
+class Report:
+    status: int = 0
+    reason: str = "ok"
+    message: str | None = None
+    counters: dict[str, int] = field(default_factory=dict)
+    findings: list[Json] = field(default_factory=list)
+    extra: Json = field(default_factory=dict)
+
+    def fail(self, status: int, reason: str, message: str | None = None) -> None:
+        self.status, self.reason, self.message = status, reason, message
+        if message:
+            say(message)
+
+    def as_json(self) -> Json:
+        return {
+            "format": FORMAT_VERSION,
+            "status": self.status,
+            "reason": self.reason,
+            "message": self.message,
+            **{name: self.counters.get(name, 0) for name in COUNTERS},
+            "findings": self.findings,
+            **self.extra,
+        }

@@ -1,0 +1,169 @@
+# SPDX-License-Identifier: MIT
+"""From the CPU's state to functions and source lines."""
+
+import base64
+import functools
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from . import paths, toolchain
+from .report import Json
+
+RA, SP = 1, 2
+MAX_CALLS = 12
+RUNTIME_FUNCTIONS = {"npu_runtime_main", "_start"}
+
+# One of these only passes on what its caller asked for, whoever wrote it.
+GO_BETWEEN = re.compile(
+    r"npu_(fill_l0[ab]|read_l0c|ldtile|tmul|busy|done|clear_done)"
+    r"|(\w+_)?(read|write|load|store|get|set|put|peek|poke|rd|wr)_?(reg|word|mmio|u?\d+|[bwl])?"
+)
+
+
+@dataclass(frozen=True)
+class Frame:
+    function: str
+    source: str | None
+    users: bool
+
+
+@dataclass(frozen=True)
+class Stack:
+    pc: int
+    frames: tuple[Frame, ...]  # the innermost first
+
+    @property
+    def blamed(self) -> Frame | None:
+        """The line that the user most likely has to change."""
+        located = [frame for frame in self.frames if frame.source]
+        users = [frame for frame in located if frame.users]
+        deciding = [frame for frame in users if not GO_BETWEEN.fullmatch(frame.function)]
+        return next(iter(deciding or users or located), None)
+
+    @property
+    def source(self) -> str | None:
+        return self.blamed.source if self.blamed else None
+
+    @property
+    def up_to_blamed(self) -> tuple[Frame, ...]:
+        return self.frames[:self.frames.index(self.blamed) + 1] if self.blamed else self.frames
+
+    def lines(self) -> list[str]:
+        distinct = [f for i, f in enumerate(self.frames) if i == 0 or f != self.frames[i - 1]]
+        return [
+            f"{'called from' if i else 'in'} {frame.function}"
+            + (f" at {frame.source}" if frame.source else "")
+            for i, frame in enumerate(distinct)
+        ]
+
+    def as_json(self) -> Json:
+        return {"pc": self.pc, "source": self.source,
+                "function": self.blamed.function if self.blamed else None,
+                "stack": [{"function": f.function, "source": f.source} for f in self.frames]}
+
+
+def _frame(function: str, location: str) -> Frame:
+    file, _, line = re.sub(r" \(discriminator \d+\)$", "", location).rpartition(":")
+    if not line.isdigit() or line == "0":
+        return Frame(function, None, False)
+    if file.startswith(paths.DEBUG_ROOT + "/"):
+        file = str(paths.ROOT) + file.removeprefix(paths.DEBUG_ROOT)
+    path = Path(os.path.normpath(file))
+    project = path.is_relative_to(paths.GUEST) and path.parent.name != "examples"
+    users = not project and "newlib" not in path.parts and "libgcc" not in path.parts
+    if path.is_relative_to(Path.cwd()):
+        path = path.relative_to(Path.cwd())
+    elif project:
+        path = path.relative_to(paths.ROOT)
+    return Frame(function, f"{path}:{line}", users)
+
+
+class Symbols:
+    """The debug information of an ELF file. With no file, or none in it, less is known."""
+
+    def __init__(self, elf: Path | None) -> None:
+        self._elf = elf
+        self._frames: dict[int, list[Frame]] = {}
+
+    @functools.cached_property
+    def _table(self) -> dict[str, tuple[int, int]]:
+        listing = toolchain.run_tool("nm", ["-P", self._elf.absolute()]).stdout if self._elf else ""
+        rows = re.findall(r"^(\S+) \w ([0-9a-f]+) ?([0-9a-f]*)$", listing, re.MULTILINE)
+        return {name: (int(start, 16) & 0xFFFF_FFFF, int(size or "0", 16))
+                for name, start, size in rows}
+
+    def address_of(self, name: str) -> int | None:
+        return self._table[name][0] if name in self._table else None
+
+    def is_within(self, address: int, function: str) -> bool:
+        start, size = self._table.get(function, (0, 0))
+        return start <= address < start + size
+
+    @functools.cached_property
+    def _unwind_entries(self) -> list[Any]:
+        from elftools.dwarf.callframe import FDE
+        from elftools.elf.elffile import ELFFile
+
+        assert self._elf
+        try:
+            with open(self._elf, "rb") as file:
+                dwarf = ELFFile(file).get_dwarf_info()
+                entries = [*(dwarf.CFI_entries() if dwarf.has_CFI() else []),
+                           *(dwarf.EH_CFI_entries() if dwarf.has_EH_CFI() else [])]
+        except Exception:  # pyelftools raises many kinds for damaged debug information
+            return []
+        # The linker moves the entries of discarded functions to address 0.
+        return [entry for entry in entries if isinstance(entry, FDE) and entry["initial_location"]]
+
+    def _unwind_rules(self, pc: int) -> dict[Any, Any] | None:
+        for entry in self._unwind_entries:
+            if 0 <= pc - entry["initial_location"] < entry["address_range"]:
+                rows = [row for row in entry.get_decoded().table if row["pc"] <= pc]
+                return rows[-1] if rows and rows[-1]["cfa"].reg is not None else None
+        return None
+
+    def _call_sites(self, cpu: Json) -> list[int]:
+        """The pc, and then an address within each call that led to it."""
+        registers = list(cpu["registers"])
+        stack, stack_start = base64.b64decode(cpu["stack"]), registers[SP]
+        sites = [cpu["pc"]]
+        while len(sites) < MAX_CALLS:
+            rules = self._unwind_rules(sites[-1])
+            if rules is None:
+                # A wild jump, or assembly code: ra is the best guess, but only at the top.
+                if len(sites) > 1 or not self._unwind_rules(registers[RA] - 1):
+                    break
+            else:
+                frame = registers[rules["cfa"].reg] + rules["cfa"].offset
+                for number, rule in rules.items():
+                    if number in range(len(registers)) and rule.type == "OFFSET":
+                        at = frame + rule.arg - stack_start
+                        saved = stack[at:at + 4] if at >= 0 else b""
+                        registers[number] = int.from_bytes(saved, "little")
+                registers[SP] = frame
+            if not registers[RA] or registers[RA] - 1 == sites[-1] and RA not in (rules or {}):
+                break
+            sites.append(registers[RA] - 1)
+        return sites
+
+    def _frames_at(self, address: int) -> list[Frame]:
+        if address not in self._frames:
+            assert self._elf
+            arguments = ["-f", "-i", "-e", str(self._elf.absolute()), hex(address)]
+            lines = toolchain.run_tool("addr2line", arguments).stdout.splitlines()
+            lines = [line for line in lines if "addr2line: " not in line]
+            self._frames[address] = [_frame(function, location) for function, location
+                                     in zip(lines[::2], lines[1::2]) if function != "??"]
+        return self._frames[address]
+
+    def stack(self, cpu: Json) -> Stack:
+        frames: list[Frame] = []
+        for site in self._call_sites(cpu) if self._elf else []:
+            found = self._frames_at(site)
+            if frames and any(frame.function in RUNTIME_FUNCTIONS for frame in found):
+                break
+            frames += found
+        return Stack(cpu["pc"], tuple(frames))

@@ -34,8 +34,6 @@ unpack() {
     # Debian's tarball lacks these two, and neither is needed.
     sed -i '/^pycotap/d' "$source/pythondeps.toml"
     sed -i 's/^if unpack_edk2_blobs$/if false/' "$source/pc-bios/meson.build"
-    echo CONFIG_RISCV_VIRT=y >"$source/configs/devices/riscv32-softmmu/npu.mak"
-    echo CONFIG_COD_NPU=y >>"$source/configs/devices/riscv32-softmmu/npu.mak"
     mkdir "$work/applied"
 }
 
@@ -58,16 +56,20 @@ apply_patches() {
     mv "$work/applying" "$work/applied"
 }
 
+copy_if_changed() { cmp -s "$1" "$2" || cp "$1" "$2"; }
+
 copy_device() {
     local file device=$source/hw/misc/cod-npu
     mkdir -p "$device"
     for file in "$top"/qemu-device/{hw,model}/*; do
-        cmp -s "$file" "$device/${file##*/}" || cp "$file" "$device"
+        copy_if_changed "$file" "$device/${file##*/}"
     done
+    copy_if_changed "$top/qemu-device/hw/devices.mak" \
+        "$source/configs/devices/riscv32-softmmu/npu.mak"
 }
 
 configure() {
-    say "configuring QEMU $(cat "$source/VERSION")"
+    say "configuring QEMU $(cat "$source/VERSION"); with the build, this takes a few minutes"
     rm -rf "$work/objects"
     mkdir "$work/objects"
     cd "$work/objects"
@@ -83,7 +85,7 @@ configure() {
 
 # A log gets one line in a hundred, and a terminal gets Ninja's own status line.
 compile() {
-    say "building QEMU (the first time takes a few minutes)"
+    say "building QEMU"
     if [ -t 2 ]; then
         ninja -C "$work/objects" qemu-system-riscv32 >&2
     else

@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: MIT
+# The test targets, included by the Makefile.
+
+.PHONY: test test-packages unit end-to-end fuzz fuzz-short lint
+
+UNIT_TESTS := $(addprefix build/tests/,test_model test_properties test_driver test_driver_polling)
+FUZZERS := $(addprefix build/tests/,fuzz_model fuzz_trace)
+TEST_INCLUDES := -Itools/replay -Iguest/driver -DNPU_HOST_BUS
+TEST_HEADERS := $(wildcard tests/unit/*.h tools/replay/*.h) $(MODEL_HEADERS) $(DRIVER_HEADERS)
+TRACE_READER := tools/replay/trace_reader.c
+
+test: images test-packages ## set up, and run all the tests (NPU_MODELS=DIR adds MLPerf Tiny's)
+	@$(MAKE) --no-print-directory -j$(shell nproc) -O unit fuzz-short
+	@$(MAKE) --no-print-directory end-to-end
+
+test-packages: set-up
+	@flock build/lock scripts/install-packages.sh test fuzz
+
+unit: $(UNIT_TESTS:%=%.run)
+
+build/tests/test_%.run: build/tests/test_%
+	$<
+
+end-to-end:
+	$(PYTHON) -m pytest -q -n auto tests
+
+link_test = @mkdir -p $(@D); echo "CC $@"; \
+	$(HOST_CC) $(SANITIZE) $(TEST_INCLUDES) $(1) $(filter %.c,$^) -lcmocka -o $@
+
+build/tests/test_model build/tests/test_properties: build/tests/%: tests/unit/%.c $(MODEL) \
+		$(TRACE_READER) $(TEST_HEADERS)
+	$(call link_test)
+
+build/tests/test_driver: tests/unit/test_driver.c $(MODEL) $(DRIVER) $(TEST_HEADERS)
+	$(call link_test)
+
+build/tests/test_driver_polling: tests/unit/test_driver.c $(MODEL) $(DRIVER) $(TEST_HEADERS)
+	$(call link_test,-DNPU_GEMM_POLL)
+
+$(FUZZERS): build/tests/%: tests/fuzz/%.c $(MODEL) $(TRACE_READER) $(TEST_HEADERS)
+	@mkdir -p $@.corpus
+	@clang $(SANITIZE) -fsanitize=fuzzer -Iqemu-device/model $(TEST_INCLUDES) $(filter %.c,$^) -o $@
+
+# $(call run_fuzzers,OPTIONS): the recorded traces seed both; a crash is saved in build/tests.
+run_fuzzers = for fuzzer in $(FUZZERS); do \
+	    $$fuzzer $(1) -max_len=2048 -artifact_prefix=$$fuzzer. $$fuzzer.corpus tests/traces/*/ \
+	        2>$$fuzzer.log || { tail -n 40 $$fuzzer.log; exit 1; }; \
+	    echo "$$fuzzer: $$(tail -n 1 $$fuzzer.log)"; \
+	done
+
+FUZZ_SECONDS ?= 60
+fuzz: test-packages ## fuzz the model and the trace parser, each for FUZZ_SECONDS
+	@$(MAKE) --no-print-directory $(FUZZERS)
+	@$(call run_fuzzers,-max_total_time=$(FUZZ_SECONDS))
+
+fuzz-short: $(FUZZERS)
+	@$(call run_fuzzers,-seed=1 -runs=30000)
+
+lint: set-up ## formatters, linters, the type checker and QEMU's checkpatch
+	@flock build/lock scripts/install-packages.sh test lint
+	scripts/lint.sh

@@ -33,8 +33,9 @@ static void clear_result(const npu_gemm_t *gemm)
 /* So small that planning would cost more than it could save. */
 NPU_INLINE bool is_small(const npu_gemm_t *gemm)
 {
-    return (gemm->flags & ~NPU_GEMM_ACCUMULATE) == 0 && gemm->m <= 16 && gemm->n <= 16 &&
-           gemm->k <= 16;
+    return (gemm->flags & ~NPU_GEMM_ACCUMULATE) == 0 && (gemm->m | gemm->n | gemm->k) < 128 &&
+           gemm->m * npu_words(gemm->k) <= 2 * NPU_L0A_DEPTH &&
+           npu_words(gemm->n) * npu_words(gemm->k) <= 16;
 }
 
 /* With B transposed, C' = B' * A' has the same form, and then it is A that has to be turned. That
@@ -44,9 +45,15 @@ static npu_plan_t choose(npu_gemm_t *call, size_t scratch)
     npu_plan_t plan = npu_gemm_plan(call, scratch);
 
     if ((call->flags & ~NPU_GEMM_ACCUMULATE) == NPU_GEMM_B_TRANSPOSED && call->m < call->n) {
-        npu_gemm_t swapped = {.m = call->n, .n = call->m, .k = call->k,
-                              .a = call->b, .lda = call->ldb, .b = call->a, .ldb = call->lda,
-                              .c = call->c, .ldc = call->ldc,
+        npu_gemm_t swapped = {.m = call->n,
+                              .n = call->m,
+                              .k = call->k,
+                              .a = call->b,
+                              .lda = call->ldb,
+                              .b = call->a,
+                              .ldb = call->lda,
+                              .c = call->c,
+                              .ldc = call->ldc,
                               .flags = call->flags | NPU_GEMM_C_TRANSPOSED};
         npu_plan_t other = npu_gemm_plan(&swapped, scratch);
         uint64_t strided_stores = 3 * (uint64_t)call->m * call->n;

@@ -8,27 +8,30 @@
 static void begin_panel(npu_panel_t *panel, int height)
 {
     const int8_t *a = panel->a;
+    const ptrdiff_t a_row = panel->a_row;
 
     npu_bus_write(NPU_REG_M_ROWS, height - 1);
-    for (int i = 0; i < height; i++, a += panel->a_row)
-        npu_bus_write(NPU_L0A_DATA(i), *(const npu_word_t *)a);
+    for (uintptr_t row = NPU_L0A_DATA(0); row != NPU_L0A_DATA(height); row += 4, a += a_row)
+        npu_bus_write(row, *(const npu_word_t *)a);
     panel->half = 0;
 }
 
 /* Runs a panel across all of B. Its rows from `first` on, `rows` of them, go to `c`. */
-static bool run_panel(const npu_gemm_t *gemm, npu_panel_t *panel, const npu_block_shape_t *shape,
+static bool run_panel(const npu_gemm_t *gemm, npu_panel_t *panel, const npu_shape_t *shape,
                       const int8_t *b, int32_t *c, int first, int rows)
 {
+    const npu_block_t *block = shape->blocks;
+
     begin_panel(panel, shape->height);
     for (int columns = gemm->n; columns > 0;) {
-        while (shape->tiles > npu_words(columns))
-            shape++;
-        npu_block_fn *sum_block = panel->a_row == 4 ? shape->packed : shape->in_place;
-        int width = npu_min(4 * shape->tiles, columns);
+        while (block->tiles > npu_words(columns))
+            block++;
+        npu_block_fn *sum_block = panel->a_row == 4 ? block->packed : block->in_place;
+        int width = npu_min(4 * block->tiles, columns);
 
         if (!sum_block(panel, b))
             return false;
-        npu_gemm_store_block(gemm, c, first, rows, width, shape->tiles);
+        npu_gemm_store_block(gemm, c, first, rows, width, block->tiles);
         b += width;
         c += gemm->flags & NPU_GEMM_C_TRANSPOSED ? (ptrdiff_t)width * gemm->ldc : width;
         columns -= width;
@@ -39,7 +42,7 @@ static bool run_panel(const npu_gemm_t *gemm, npu_panel_t *panel, const npu_bloc
 bool npu_gemm_blocked(const npu_gemm_t *gemm, const npu_plan_t *plan, npu_word_t *scratch)
 {
     npu_panel_t panel = {.steps = npu_words(gemm->k), .b_row = gemm->ldb};
-    const npu_block_shape_t *shape = npu_block_shape_for(plan->height);
+    const npu_shape_t *shape = npu_gemm_shape_for(plan->height);
     const int8_t *b = gemm->b;
 
     if (plan->pack_b) {
@@ -57,7 +60,7 @@ bool npu_gemm_blocked(const npu_gemm_t *gemm, const npu_plan_t *plan, npu_word_t
         /* The last panel may be taller than the rows that are left. Junk in the spare rows of a
          * packed panel does no harm, as their results are never read. */
         if (rows < plan->height)
-            shape = npu_block_shape_for(rows);
+            shape = npu_gemm_shape_for(rows);
         if (gemm->flags & NPU_GEMM_A_PACKED) {
             panel.a = gemm->a + 4 * top;
             panel.a_row = 4;

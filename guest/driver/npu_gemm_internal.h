@@ -85,18 +85,28 @@ typedef struct {
 typedef bool npu_block_fn(npu_panel_t *panel, const int8_t *b);
 
 typedef struct {
-    int height;
     int tiles;
     npu_block_fn *packed; /* for a panel whose rows are consecutive words */
     npu_block_fn *in_place;
-} npu_block_shape_t;
+} npu_block_t;
 
-/* By height and then by tiles, largest first. Every height ends with a shape of one tile, and a
- * height of 0 ends the table. */
-extern const npu_block_shape_t npu_block_shapes[];
+typedef struct {
+    int height;
+    npu_block_t blocks[3]; /* from the widest down to one tile */
+} npu_shape_t;
 
-/* The widest shape of the lowest height that covers so many rows, of at most NPU_HALF_ROWS. */
-const npu_block_shape_t *npu_block_shape_for(int rows);
+/* The panels that there are inner loops for, from the lowest to one of NPU_HALF_ROWS. */
+extern const npu_shape_t npu_gemm_shapes[];
+
+/* The lowest panel that covers so many rows, or else the tallest. */
+NPU_INLINE const npu_shape_t *npu_gemm_shape_for(int rows)
+{
+    const npu_shape_t *shape = npu_gemm_shapes;
+
+    while (shape->height < npu_min(rows, NPU_HALF_ROWS))
+        shape++;
+    return shape;
+}
 
 /* Rows of L0C from one tile of a block to the next. */
 #define NPU_TILE_PITCH(tiles) (NPU_L0C_DEPTH / (tiles))

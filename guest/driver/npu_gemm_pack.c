@@ -34,8 +34,17 @@ NPU_INLINE void pack_row(npu_word_t *to, ptrdiff_t pitch, const int8_t *row, int
 NPU_INLINE void gather_column(npu_word_t *to, ptrdiff_t pitch, const int8_t *from, ptrdiff_t stride,
                               int rows, const int count)
 {
-    for (; rows > 0; rows--, to += pitch, from += stride)
-        *to = npu_gather(from, count);
+#pragma GCC unroll 2
+    for (; rows > 0; rows--, to += pitch, from += stride) {
+        /* Storing bytes is cheaper than shifting them together. */
+        int8_t *bytes = (int8_t *)to;
+
+        if (count < 4)
+            *to = (uint8_t)from[0];
+#pragma GCC unroll 4
+        for (int i = count < 4; i < count; i++)
+            bytes[i] = from[i];
+    }
 }
 
 /* Copies one word from each row, of which only `count` elements exist. */
@@ -72,9 +81,29 @@ NPU_INLINE void pack(npu_word_t *to, ptrdiff_t row_pitch, ptrdiff_t word_pitch, 
         pack_column(to + w * word_pitch, row_pitch, from + 4 * w, stride, rows, columns - 4 * w);
 }
 
+/* Four aligned rows at once, which lets four words share each step of `to`. */
+NPU_INLINE void pack_four_rows(npu_word_t *to, int pitch, const int8_t *a, ptrdiff_t lda, int words)
+{
+    const npu_word_t *rows[4] = {(const npu_word_t *)a, (const npu_word_t *)(a + lda),
+                                 (const npu_word_t *)(a + 2 * lda),
+                                 (const npu_word_t *)(a + 3 * lda)};
+
+#pragma GCC unroll 4
+    for (int w = 0; w < words; w++, to += pitch) {
+#pragma GCC unroll 4
+        for (int i = 0; i < 4; i++)
+            to[i] = rows[i][w];
+    }
+}
+
 void npu_gemm_pack_panel(npu_word_t *packed, int pitch, const int8_t *a, int lda, int rows, int k)
 {
-    pack(packed, 1, pitch, a, lda, rows, k);
+    if (npu_rows_aligned(a, lda) && k % 4 == 0 && k >= 16) {
+        for (; rows >= 4; rows -= 4, packed += 4, a += 4 * (ptrdiff_t)lda)
+            pack_four_rows(packed, pitch, a, lda, k / 4);
+    }
+    if (rows > 0)
+        pack(packed, 1, pitch, a, lda, rows, k);
 }
 
 static void pack_transposed(npu_word_t *packed, int pitch, const npu_gemm_t *gemm)

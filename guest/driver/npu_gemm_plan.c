@@ -8,13 +8,13 @@
 
 enum {
     WRITE_CYCLES = 3,
-    TILE_WRITES = 7,      /* four rows of B, LDTILE, a base register and TMUL */
-    STEP_CYCLES = 8,      /* the loop's own instructions */
-    BLOCK_CYCLES = 120,   /* the calls, and the wait for the last TMUL */
-    PANEL_CYCLES = 80,    /* setting up a panel, or starting to pack */
-    COPY_CYCLES = 4,      /* packing an aligned word */
-    SHIFT_CYCLES = 8,     /* packing an unaligned one */
-    GATHER_CYCLES = 14,   /* a word from four separate bytes */
+    TILE_WRITES = 7,    /* four rows of B, LDTILE, a base register and TMUL */
+    STEP_CYCLES = 8,    /* the loop's own instructions */
+    BLOCK_CYCLES = 120, /* the calls, and the wait for the last TMUL */
+    PANEL_CYCLES = 80,  /* setting up a panel, or starting to pack */
+    COPY_CYCLES = 3,    /* packing an aligned word */
+    SHIFT_CYCLES = 8,   /* packing an unaligned one */
+    GATHER_CYCLES = 14, /* a word from four separate bytes */
     POLLED_STEP_CYCLES = 60,
 };
 
@@ -28,13 +28,13 @@ static int pack_cycles(const int8_t *matrix, int stride)
     return npu_rows_aligned(matrix, stride) ? COPY_CYCLES : SHIFT_CYCLES;
 }
 
-/* One panel, across all of B. `shape` is the widest of its height. */
-static uint64_t panel_cycles(const npu_gemm_t *gemm, const npu_block_shape_t *shape, bool pack_a)
+/* One panel, across all of B. */
+static uint64_t panel_cycles(const npu_gemm_t *gemm, const npu_shape_t *shape, bool pack_a)
 {
     unsigned height = shape->height;
     unsigned tiles = npu_words(gemm->n);
-    unsigned left_over = tiles % shape->tiles;
-    unsigned blocks = tiles / shape->tiles + (left_over + 1) / 2;
+    unsigned left_over = tiles % shape->blocks[0].tiles;
+    unsigned blocks = tiles / shape->blocks[0].tiles + (left_over + 1) / 2;
     bool in_place = !pack_a && !(gemm->flags & NPU_GEMM_A_PACKED);
     /* Without packing, stepping from row to row takes an instruction that finds no free cycle. */
     unsigned a_cycles = (WRITE_CYCLES + in_place) * height + STEP_CYCLES;
@@ -46,12 +46,12 @@ static uint64_t panel_cycles(const npu_gemm_t *gemm, const npu_block_shape_t *sh
            (pack_a ? 2 : 1) * PANEL_CYCLES + height * 2 * WRITE_CYCLES;
 }
 
-static uint64_t blocked_cycles(const npu_gemm_t *gemm, const npu_block_shape_t *shape, bool pack_a)
+static uint64_t blocked_cycles(const npu_gemm_t *gemm, const npu_shape_t *shape, bool pack_a)
 {
     int left_over = gemm->m % shape->height;
     uint64_t cycles = (unsigned)(gemm->m / shape->height) * panel_cycles(gemm, shape, pack_a);
 
-    return left_over ? cycles + panel_cycles(gemm, npu_block_shape_for(left_over), pack_a) : cycles;
+    return left_over ? cycles + panel_cycles(gemm, npu_gemm_shape_for(left_over), pack_a) : cycles;
 }
 
 /* What a blocked plan pays for B, before A is considered. */
@@ -94,27 +94,24 @@ npu_plan_t npu_gemm_plan(const npu_gemm_t *gemm, size_t scratch)
 {
     const bool prepacked = gemm->flags & NPU_GEMM_A_PACKED;
     const bool a_in_place = is_in_place(gemm->a, gemm->lda, gemm->k);
-    const npu_plan_t base = plan_b(gemm);
-    const npu_block_shape_t *shape = npu_block_shape_for(npu_min(gemm->m, NPU_HALF_ROWS));
+    const npu_plan_t for_b = plan_b(gemm);
+    /* Lower panels never win unless one covers nearly all of A, and taller ones only add junk. */
+    const npu_shape_t *tallest = npu_gemm_shape_for(gemm->m);
+    const npu_shape_t *lowest = npu_gemm_shape_for(npu_min(gemm->m - 3, 16));
     npu_plan_t best = plan_resident(gemm);
 
-    /* With more than one panel, panels lower than this never win. */
-    for (int lowest = npu_min(shape->height, 12); shape->height >= lowest; shape++) {
+    for (const npu_shape_t *shape = lowest; shape <= tallest; shape++) {
         for (int pack_a = 0; pack_a <= !prepacked; pack_a++) {
-            npu_plan_t plan = base;
+            size_t panel = pack_a ? 4 * (size_t)shape->height * npu_words(gemm->k) : 0;
+            bool readable = pack_a || prepacked || (a_in_place && shape->height <= gemm->m);
 
-            plan.height = shape->height;
-            plan.pack_a = pack_a;
-            if (pack_a)
-                plan.scratch += 4 * (size_t)shape->height * npu_words(gemm->k);
-            else if (!prepacked && (!a_in_place || shape->height > gemm->m))
+            if (!readable || for_b.scratch + panel > scratch)
                 continue;
-            plan.cycles += blocked_cycles(gemm, shape, pack_a);
-            if (plan.scratch <= scratch && plan.cycles < best.cycles)
-                best = plan;
+            uint64_t cycles = for_b.cycles + blocked_cycles(gemm, shape, pack_a);
+            if (cycles < best.cycles)
+                best = (npu_plan_t){shape->height, pack_a, for_b.pack_b, for_b.scratch + panel,
+                                    cycles};
         }
-        while (shape->tiles > 1)
-            shape++;
     }
     return best;
 }

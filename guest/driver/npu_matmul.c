@@ -5,9 +5,9 @@
  */
 #include "npu_internal.h"
 
-static void wait_until_idle(void)
+NPU_INLINE void wait_until_idle(void)
 {
-    while (npu_busy()) {
+    while (npu_bus_read(NPU_REG_STATUS) & NPU_STATUS_BUSY) {
     }
 }
 
@@ -46,7 +46,7 @@ NPU_INLINE void multiply_block(const int8_t *corner, int stride, int rows, int c
     wait_until_idle();
 }
 
-static void read_block(int32_t *corner, int stride, int rows, int columns, int base)
+NPU_INLINE void read_block(int32_t *corner, int stride, int rows, int columns, int base)
 {
     int32_t whole[4][4];
 
@@ -61,6 +61,23 @@ static void read_block(int32_t *corner, int stride, int rows, int columns, int b
     }
 }
 
+/* One block of C, or two above each other if more than 4 of its rows are left. */
+NPU_INLINE void multiply_tile(const int8_t *A, const int8_t *B, int32_t *C, int n, int k, int rows,
+                              int columns, const bool whole)
+{
+    for (int p = 0; p < k; p += 4, A += 4, B += 4 * n) {
+        int depth = whole ? 4 : k - p;
+
+        load_weights(B, n, depth, columns);
+        multiply_block(A, k, rows, depth, 0, p > 0);
+        if (rows > 4)
+            multiply_block(A + 4 * k, k, rows - 4, depth, 4, p > 0);
+    }
+    read_block(C, n, rows, columns, 0);
+    if (rows > 4)
+        read_block(C + 4 * n, n, rows - 4, columns, 4);
+}
+
 /* `height` is the number of rows of C that share each LDTILE: 4 in v1 and 8 in v2. */
 NPU_INLINE npu_counts_t multiply(const int8_t *A, const int8_t *B, int32_t *C, int m, int n, int k,
                                  const int height)
@@ -73,20 +90,16 @@ NPU_INLINE npu_counts_t multiply(const int8_t *A, const int8_t *B, int32_t *C, i
     }
     npu_bus_write(NPU_REG_B_BASE, 0);
     for (int i = 0; i < m; i += height) {
-        bool second = height == 8 && m - i > 4;
+        int rows = npu_min(m - i, height);
 
         for (int j = 0; j < n; j += 4) {
-            for (int p = 0; p < k; p += 4) {
-                load_weights(&B[p * n + j], n, k - p, n - j);
-                multiply_block(&A[i * k + p], k, m - i, k - p, 0, p > 0);
-                if (second)
-                    multiply_block(&A[(i + 4) * k + p], k, m - i - 4, k - p, 4, p > 0);
-            }
-            read_block(&C[i * n + j], n, m - i, n - j, 0);
-            if (second)
-                read_block(&C[(i + 4) * n + j], n, m - i - 4, n - j, 4);
+            /* The same call, with constants that remove the tests for edges from the usual case. */
+            if (rows == height && n - j >= 4 && k % 4 == 0)
+                multiply_tile(&A[i * k], &B[j], &C[i * n + j], n, k, height, 4, true);
+            else
+                multiply_tile(&A[i * k], &B[j], &C[i * n + j], n, k, rows, n - j, false);
             counts.ldtile += npu_words(k);
-            counts.tmul += second ? 2 * npu_words(k) : npu_words(k);
+            counts.tmul += rows > 4 ? 2 * npu_words(k) : npu_words(k);
         }
     }
     npu_clear_done();

@@ -66,8 +66,15 @@ static bool run_case(sweep_t *sweep, kernel_t kernel, int m, int n)
     int8_t *a = sweep->a_area + (variant % 3 == 0 ? variant / 3 % 4 : 0);
     int8_t *b = sweep->b_area + (variant % 5 < 2 ? variant / 5 % 4 : 0);
     int k = sweep->whole.k;
-    npu_gemm_t product = {.m = m, .n = n, .k = k, .a = a, .lda = k + gap, .b = b, .ldb = n + gap,
-                          .c = sweep->c_area + GUARD_WORDS, .ldc = n + gap};
+    npu_gemm_t product = {.m = m,
+                          .n = n,
+                          .k = k,
+                          .a = a,
+                          .lda = k + gap,
+                          .b = b,
+                          .ldb = n + gap,
+                          .c = sweep->c_area + GUARD_WORDS,
+                          .ldc = n + gap};
 
     if (variant % 11 != 0) {
         product.scratch = sweep->scratch;
@@ -100,8 +107,10 @@ static bool sweep_kernel(sweep_t *sweep, kernel_t kernel)
 
 void suite_shapes(void)
 {
-    sweep_t sweep = {.a_area = allocate(AREA), .b_area = allocate(AREA),
-                     .c_area = allocate(sizeof(int32_t) * AREA), .scratch = allocate(2 * AREA)};
+    sweep_t sweep = {.a_area = allocate(AREA),
+                     .b_area = allocate(AREA),
+                     .c_area = allocate(sizeof(int32_t) * AREA),
+                     .scratch = allocate(2 * AREA)};
 
     /* What lies in the stride gaps must not matter. */
     fill_random(sweep.a_area, AREA);

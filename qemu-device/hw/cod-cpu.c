@@ -157,9 +157,10 @@ typedef struct CodTrapWatch {
     void *opaque;
 } CodTrapWatch;
 
+/* rdcycle, rdtime, rdinstret and their high halves */
 static bool cod_cpu_reads_counter(uint32_t instruction)
 {
-    return (instruction & 0xf000007f) == 0xc0000073;
+    return (instruction & 0xf7cff07f) == 0xc0002073;
 }
 
 static void cod_cpu_trap_taken(Notifier *notifier, void *data)

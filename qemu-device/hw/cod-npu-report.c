@@ -11,7 +11,6 @@
 #include "qobject/qjson.h"
 #include "qobject/qlist.h"
 #include "hw/core/cpu.h"
-#include "system/cpus.h"
 #include "system/runstate.h"
 #include "cod-cpu.h"
 #include "cod-npu.h"
@@ -166,8 +165,12 @@ void cod_npu_end_run(CodNpuState *s, const char *reason, int status)
     s->end_status = status;
     qemu_system_shutdown_request_with_code(SHUTDOWN_CAUSE_GUEST_SHUTDOWN,
                                            status);
-    /* Or the guest runs on until the main loop wakes, and may exit first. */
+    /*
+     * Or the guest runs on until the main loop wakes, and may exit first.
+     * cpu_pause() would let the summary be taken before icount is up to date.
+     */
     CPU_FOREACH(cpu) {
-        cpu_pause(cpu);
+        cpu->stop = true;
+        cpu_exit(cpu);
     }
 }

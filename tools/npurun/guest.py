@@ -55,7 +55,7 @@ def _key(target: Target, *more: object) -> str:
     return f"{target.name}-" + cache.digest([_ingredients(), repr((target, more))])
 
 
-def _flags(target: Target, isa_flags: list[str]) -> list[str]:
+def compiler_flags(target: Target, isa_flags: list[str]) -> list[str]:
     return [*isa_flags, *COMMON_FLAGS, *DEFINES[target.platform], f"-I{paths.GUEST / 'driver'}"]
 
 
@@ -77,7 +77,7 @@ def library(target: Target) -> Path:
             def compile_one(source: Path) -> Path:
                 result = scratch / f"{source.stem}.o"
                 # The driver is freestanding: no loop of its may turn into a call of memset.
-                flags = [*_flags(target, isa_flags), "-ffreestanding"]
+                flags = [*compiler_flags(target, isa_flags), "-ffreestanding"]
                 _run_project_gcc(target, [*flags, "-c", source, "-o", result], scratch)
                 return result
 
@@ -95,7 +95,7 @@ def _link_command(target: Target, inputs: Sequence[str | Path], elf: Path, ram_e
     folder = library(target)
     runtime = paths.GUEST / "runtime"
     return [
-        *_flags(target, json.loads((folder / "isa-flags.json").read_text())),
+        *compiler_flags(target, json.loads((folder / "isa-flags.json").read_text())),
         *([f"-Wl,--defsym=__ram_end={ram_end:#x}"] if ram_end else []),
         "-nostartfiles", "-Wl,--no-warn-rwx-segments", "-L", runtime,
         "-T", script or runtime / f"{target.platform}.ld", *inputs,

@@ -20,7 +20,8 @@ MAX_SIZE = 8192
 MAX_LINE = 64 * MAX_SIZE
 NPY_MAGIC = b"\x93NUMPY"
 
-COMMENT = re.compile(r"#|^\s*(%|//|sep=.\s*$)")
+# A spreadsheet's error value, such as #N/A or #REF!, is a bad cell and not a comment.
+COMMENT = re.compile(r"#(?!N/A\b|[A-Z/0]+[!?]|#+[,;\t])|^\s*(%|//|sep=.\s*$)")
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 NOT_IN_A_NUMBER = re.compile(r"[^0-9+\-.eE]")
 # Exactly three digits after the comma could as well be thousands.

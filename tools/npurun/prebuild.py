@@ -3,12 +3,22 @@
 
 import sys
 
-from . import files, guest, jobs, paths
+from . import files, guest, jobs, paths, toolchain
 from .options import Options
 from .report import CANNOT_RUN, Failure, say
 
 
-def main() -> None:
+def check(warnings: list[str]) -> None:
+    """Compiles all guest code for every platform, for `make lint`."""
+    with files.private_folder() as folder:
+        isa_flags = toolchain.probe_isa_flags("rv32im", folder)
+    for platform in guest.DEFINES:
+        flags = guest.compiler_flags(guest.Target(platform, "rv32im"), isa_flags)
+        sources = sorted(paths.GUEST.glob("*/*.c"))
+        toolchain.output_of("gcc", [*flags, *warnings, "-fsyntax-only", *sources])
+
+
+def build() -> None:
     with files.private_folder() as folder:
         for boot in ("bare", "opensbi"):
             for isa in ("rv32im", "rv32i"):
@@ -24,7 +34,10 @@ def main() -> None:
 
 if __name__ == "__main__":
     try:
-        main()
+        if sys.argv[1:2] == ["--check"]:
+            check(sys.argv[2:])
+        else:
+            build()
     except Failure as failure:
         say(str(failure))
         sys.exit(CANNOT_RUN)

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT
+ *
+ * v2 in the style of the course's text: two blocks of C, one above the other, share each LDTILE.
+ */
+#include "compare.h"
+#include "course_names.h"
+
+npu_counts_t npu_matmul_v2(const int8_t *A, const int8_t *B, int32_t *C, int m, int n, int k)
+{
+    npu_counts_t counts = {0, 0};
+
+    *(volatile uint32_t *)NPU_REG_B_BASE = 0;
+    for (int i = 0; i < m; i += 8) {
+        for (int j = 0; j < n; j += 4) {
+            for (int p = 0; p < k; p += 4) {
+                npu_transfer_l0b(&B[p * n + j], n);
+                npu_ldtile();
+                counts.ldtile++;
+                for (int base = 0; base < 8; base += 4) {
+                    npu_transfer_l0a(&A[(i + base) * k + p], k, base);
+                    npu_tmul(base, base, 4, p > 0);
+                    counts.tmul++;
+                }
+            }
+            npu_transfer_l0c(&C[i * n + j], n, 0);
+            npu_transfer_l0c(&C[(i + 4) * n + j], n, 4);
+        }
+    }
+    npu_clear_done();
+    return counts;
+}
+
+int main(void)
+{
+    return compare_with_sw(npu_matmul_v2, 8);
+}

@@ -1,0 +1,46 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: MIT
+# Everything that `make lint` checks. It needs QEMU's source in build/, for checkpatch.pl.
+
+# shellcheck source=scripts/common.sh
+. "$(dirname "$0")/common.sh"
+
+python=$(<build/python)
+qemu=$(readlink -f build/qemu)
+warnings=(-Wall -Wextra -Wshadow -Wstrict-prototypes -Werror)
+host_flags=(-std=gnu11 -Iqemu-device/model -Itools/replay -Iguest/driver -Iguest/nn)
+
+mapfile -t formatted < <(find guest tools tests -name '*.[ch]' -o -name '*.cpp')
+mapfile -t portable < <(find qemu-device/model guest tools tests/unit tests/fuzz -name '*.c' \
+    -not -path 'guest/runtime/*')
+
+say clang-format
+clang-format --dry-run --Werror "${formatted[@]}"
+
+say "warnings, on the host and for each guest platform"
+for source in "${portable[@]}"; do
+    cc "${host_flags[@]}" "${warnings[@]}" -DNPU_HOST_BUS -O2 -fsyntax-only "$source"
+done
+PYTHONPATH=tools "$python" -m npurun.prebuild --check "${warnings[@]}"
+
+say clang-tidy
+printf '%s\n' "${portable[@]}" | xargs -P "$(nproc)" -I{} \
+    clang-tidy --quiet {} -- "${host_flags[@]}" -DNPU_HOST_BUS 2> >(grep -v ' generated\.$' >&2)
+
+say "QEMU's own warnings and checkpatch.pl"
+ninja -C "$qemu/objects" -t commands qemu-system-riscv32 | grep -- '-c [^ ]*/cod-npu/' |
+    sed 's/ -MD .* -c / -Werror -fsyntax-only /' | (cd "$qemu/objects" && bash -e)
+# Any error or warning fails, except the remark that it would prefer the GPL for the model.
+checkpatch() {
+    local output
+    output=$(perl "$qemu/source/scripts/checkpatch.pl" --no-tree --no-signoff --terse "$@") &&
+        ! grep -qv -e '^$' -e '^total: ' -e "acceptable license 'MIT'" <<<"$output" && return
+    die "$output"
+}
+checkpatch --file qemu-device/{hw,model}/*.[ch] qemu-device/hw/trace-events
+checkpatch qemu-device/patches/*.patch
+
+say "shellcheck, flake8 and mypy"
+shellcheck -x run.sh .ci/run scripts/*.sh
+"$python" -m flake8 tools tests
+"$python" -m mypy

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: MIT */
+#include "misuse.h"
+
+int main(void)
+{
+    prepare();
+    WORD(NPU_REG_CMD) = NPU_CMD_LDTILE;
+    WORD(NPU_REG_CMD) = NPU_CMD_TMUL; /* HERE */
+    return 0;
+}

@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: MIT
+"""The docs say what the product does."""
+
+import re
+import subprocess
+
+from helpers import ROOT
+
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("[git]*/**/README.md")]
+
+
+def test_the_tutorial_prints_what_it_shows(tmp_path):
+    for name in ("run.sh", "guest"):
+        (tmp_path / name).symlink_to(ROOT / name)
+    blocks = re.findall(r"```console\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.S)
+    steps = re.split(r"^\$ ", "".join(blocks), flags=re.M)[1:]
+    assert len(steps) == 6
+    for step in steps:
+        command, *lines = step.splitlines()
+        typed = "".join(line[6:] + "\n" for line in lines if line.startswith("(gdb) "))
+        output = subprocess.run(command, shell=True, cwd=ROOT if typed else tmp_path, input=typed,
+                                stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True).stdout
+        shown = [line for line in lines if not line.startswith("(gdb) ")]
+        for piece in (piece for line in shown for piece in line.split("...")):
+            assert piece in output
+            output = output[output.index(piece) + len(piece):]
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            path = page.parent / target if target else page
+            assert path.exists(), (page, target)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", path.read_text(), re.M)
+                assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-")
+                                  for h in headings], (page, anchor)

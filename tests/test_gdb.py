@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: MIT
+"""With a real gdb, in batch mode."""
+
+import json
+import re
+import shlex
+import socket
+import subprocess
+import time
+
+import pytest
+from helpers import BOOTS, EXAMPLES, ROOT, RUN, marked_line
+
+MISTAKE = EXAMPLES / "first_mistake.c"
+
+
+def debug(folder, arguments, commands, pause=0):
+    """Attaches with the command that the front end prints. Returns gdb's and the run's output."""
+    with subprocess.Popen([RUN, "exec", *map(str, arguments), "--gdb", "--json", "r.json"],
+                          cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                          stderr=subprocess.PIPE, text=True) as run:
+        try:
+            assert "waiting for gdb" in run.stderr.readline()
+            attach = shlex.split(run.stderr.readline())
+            assert "127.0.0.1:" in attach[-1]
+            time.sleep(pause)
+            gdb = subprocess.run([*attach, "-batch", "-nx", *(f"-ex={c}" for c in commands)],
+                                 stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
+                                 timeout=300)
+            out = run.communicate(timeout=300)[0]
+        finally:
+            run.kill()
+    return gdb.stdout, out, json.loads((folder / "r.json").read_text())
+
+
+@pytest.mark.parametrize("boot", BOOTS)
+def test_looking_changes_nothing(npu, tmp_path, boot):
+    arguments = [EXAMPLES / "v2.c", "--boot", boot]
+    plain = npu("exec", *arguments)
+    look = ["x/448wx 0x20000000", "x/14wx 0x20010000", "monitor xp/448wx 0x20000000", "npu l0c",
+            "set *(int *)0x20000000 = 3"]
+    commands = ["break npu_tmul", "continue", *look, *["stepi", "x/wx 0x20000004"] * 25,
+                "continue 9", *look, "next", "next", "delete", "continue"]
+    gdb, out, report = debug(tmp_path, [*arguments, "--timeout", 0.5], commands, pause=1)
+    assert "exited normally" in gdb and (out, report) == (plain.out, plain.report)
+
+
+@pytest.mark.parametrize("boot", BOOTS)
+def test_an_error_stops_at_the_instruction_and_the_extension_shows_the_state(npu, tmp_path, boot):
+    commands = ["continue", "print/x $pc", "bt", "npu regs", "npu l0a", "npu l0b", "npu weights",
+                "npu stats", "x/wx 0x20000104", "break npu_read_l0c", "continue", "npu l0c 0 1",
+                "delete", "continue"]
+    gdb, out, report = debug(tmp_path, [MISTAKE, "--boot", boot], commands)
+    carried_on = npu("exec", MISTAKE, "--boot", boot, "--misuse", "warn")
+    assert f"$1 = {report['findings'][0]['pc']:#x}" in gdb
+    assert f"first_mistake.c:{marked_line(MISTAKE, 'the mistake')}" in gdb
+    for text in ["error: ldtile-during-tmul", "BUSY 1", "M_ROWS 3", "L0A[ 3]   13   14   15   16",
+                 "W[ 1]    0   -1    0    0", "L0B[ 0]    1    2", "0x08070605"]:
+        assert text in gdb
+    assert re.search(r"^ldtile +1$", gdb, re.M) and re.search(r"^L0C\[ 0\] +-1 +-2 ", gdb, re.M)
+    assert out == carried_on.out and report["status"] == 121
+    for key in ("cycles", "instructions", "writes", "findings"):
+        assert report[key] == carried_on.report[key]
+
+
+def test_a_trap_stops_at_the_instruction(program, tmp_path):
+    source = program("int main(void) { volatile int at = 0x80000001; return WORD(at); }")
+    gdb, _, report = debug(tmp_path, [source], ["continue", "print/x $pc", "continue"])
+    assert report["status"] == 122 and f"$1 = {report['trap']['pc']:#x}" in gdb
+
+
+def test_a_port_in_use(npu):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        npu("exec", MISTAKE, "--gdb-port", port).refused(port, "in use")
+
+
+def test_make_gdb_does_both_ends():
+    done = subprocess.run(["make", "-s", "gdb"], cwd=ROOT, capture_output=True, text=True,
+                          input="break main\ncontinue\nnpu regs\ncontinue\nquit\n", timeout=300)
+    assert done.returncode == 0 and "BUSY 0" in done.stdout and "-96  -38" in done.stdout

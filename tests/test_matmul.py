@@ -1,0 +1,104 @@
+# SPDX-License-Identifier: MIT
+"""matmul, and the files that it reads and writes."""
+
+import numpy as np
+import pytest
+from helpers import product
+
+from npurun import matrices
+
+A = np.array([[1, -2, 3], [-128, 127, 0]])
+CSV = "1,-2,3\n-128,127,0\n"
+
+
+@pytest.mark.parametrize("kernel", ["auto", "v1", "v2", "sw"])
+@pytest.mark.parametrize("shape", [(37, 21, 50), (1, 1, 1), (3, 2, 0), (0, 5, 5)])
+def test_each_kernel_equals_numpy(multiply, kernel, shape):
+    multiply(shape, "--kernel", kernel)
+
+
+@pytest.mark.parametrize("options", [["--board"], ["--boot", "opensbi"]])
+def test_large_and_unaligned(multiply, options):
+    multiply((509, 510, 511), *options)
+
+
+@pytest.mark.parametrize("shape", [(8192, 2, 3), (2, 8192, 3), (2, 3, 8192), (4096, 4096, 2)])
+def test_the_largest_sizes(multiply, shape):
+    multiply(shape)
+
+
+def test_the_counters_cover_the_kernel_alone(multiply):
+    v2 = multiply((16, 16, 16), "--kernel", "v2")
+    assert (v2["ldtile"], v2["tmul"], v2["writes"]) == (32, 64, 2 + 32 * 5 + 64 * 8)
+    assert multiply((16, 16, 16), "--kernel", "v2", "--boot", "opensbi")["cycles"] == v2["cycles"]
+    sw = multiply((16, 16, 16), "--kernel", "sw", "--cpi", "3")
+    assert sw["cycles"] == 3 * sw["instructions"] and sw["reads"] == 0
+
+
+def test_csv_goes_to_standard_output_and_to_files(npu, tmp_path):
+    (tmp_path / "a, 甲.csv").write_text(CSV)
+    np.savetxt(tmp_path / "b.txt", A.T, header="B")
+    expected = "".join(",".join(map(str, row)) + "\n" for row in product(A, A.T))
+    assert npu("matmul", "a, 甲.csv", "b.txt").out == expected
+    assert npu("matmul", "a, 甲.csv", "b.txt", "-o", "c.csv").out == ""
+    assert (tmp_path / "c.csv").read_text() == expected
+
+
+@pytest.mark.parametrize("contents", [
+    CSV.replace("\n", "\r\n").encode("utf-8-sig"), CSV.encode("utf-16"),
+    CSV.replace("\n", "\r").encode(), CSV.strip().encode(), CSV.replace(",", "\t").encode(),
+    CSV.replace(",", " ;  ").encode(), CSV.replace(",", "，").encode(),
+    "# 矩阵\n".encode("gbk") + CSV.encode(), b"\n% a\n // b\n 1  -2 +3 # c\n\n-128 127 -0\n\n",
+    b'"1","-2","3",\n,,,\n"-128","127","0",\n', b"sep=;\n1,0;-2,00;3\n-1,28e+02;127;0\n",
+    b"1,0\t-2,0\t3,0\n-128,0\t127,0\t0,0\n", b"1.000 -2.0e+00 3.\n-1.28E2 127 .0\n",
+])
+def test_text_as_people_save_it(contents, tmp_path):
+    (tmp_path / "a").write_bytes(contents)
+    assert np.array_equal(matrices.read_matrix(tmp_path / "a"), A)
+
+
+@pytest.mark.parametrize("dtype", ["i1", "<i2", ">i4", ">i8", "u1", ">u8", "f4"])
+@pytest.mark.parametrize("order", "CF")
+def test_any_npy_whose_values_fit(dtype, order, tmp_path):
+    values = np.abs(A).clip(0, 127) if "u" in dtype else A
+    np.save(tmp_path / "a.npy", np.asarray(values, dtype, order))
+    assert np.array_equal(matrices.read_matrix(tmp_path / "a.npy"), values)
+
+
+@pytest.mark.parametrize("contents, words", [
+    ("1,2\n# c\n3,128\n", ["line 3, column 2", "128", "range"]),
+    ("1,2\n3\n", ["line 2", "1 values"]), ("1,,2\n", ["line 1, column 2", "no value"]),
+    ("1,2.5\n", ["column 2", "whole"]), ("x,y\n1,2\n", ["line 1", "'x'", "#"]),
+    ("1,nan\n", ["'nan'"]), ("1_0\n", ["'1_0'"]), ("1;1,000\n", ["'1,000'"]), ("1e999", ["range"]),
+    ("# nothing\n", ["no numbers"]), ("1\n" * 8193, ["8192"]), ("1," * 8193, ["8192"]),
+    ("PK\3\4\0\0", ["neither"]), ("1,2,3\n", ["1x3", "as many"]),
+    ("#DIV/0!,1\n2,3\n", ["#DIV/0!"]), ("1,#N/A\n2,#N/A\n", ["#N/A"]),
+], ids=range(16))
+def test_bad_text_gets_one_message_and_spares_the_output(npu, tmp_path, contents, words):
+    (tmp_path / "a.csv").write_text(contents)
+    (tmp_path / "c.csv").write_text("precious")
+    npu("matmul", "a.csv", "a.csv", "-o", "c.csv").refused("a.csv", *words)
+    assert (tmp_path / "c.csv").read_text() == "precious"
+
+
+@pytest.mark.parametrize("array, cut, words", [
+    (np.array([[1, 2], [200, 3]], np.uint8), 0, ["row 2, column 1", "200"]),
+    (np.array([[2**64 - 1]], np.uint64), 0, ["range"]), (np.array([[-129]]), 0, ["-129"]),
+    (np.array([[0.5]]), 0, ["whole"]), (np.zeros(4), 0, ["two dimensions"]),
+    (np.array([[None]]), 0, ["object"]), (np.zeros((4, 4)), 1, ["cut short"]),
+    (np.zeros((1, 1), np.int8), 100, ["header"]), (np.zeros((1, 9000), np.int8), 9000, ["8192"]),
+], ids=range(9))
+def test_bad_npy_gets_one_message(npu, tmp_path, array, cut, words):
+    path = tmp_path / "a.npy"
+    np.save(path, array)
+    path.write_bytes(path.read_bytes()[:-cut or None])
+    npu("matmul", "a.npy", "a.npy").refused("a.npy", *words)
+
+
+def test_a_failed_run_spares_the_output(npu, tmp_path):
+    (tmp_path / "a").write_text("1")
+    (tmp_path / "c.csv").write_text("precious")
+    assert npu("matmul", "a", "a", "-o", "c.csv", "--max-cycles", 50).status == 124
+    assert (tmp_path / "c.csv").read_text() == "precious"
+    npu("matmul", "a", "a", "-o", "nowhere/c.csv").refused("nowhere")
+    npu("matmul", "a", "missing").refused("missing")

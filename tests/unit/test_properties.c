@@ -1,0 +1,179 @@
+/* SPDX-License-Identifier: MIT
+ *
+ * What must hold for any sequence of accesses, tried on seeded random ones.
+ */
+#include <string.h>
+
+#include "npu-check.h"
+#include "testing.h"
+
+enum {
+    SEEDS = 300,
+    ACCESSES = 3000
+};
+
+/* The commands as the specification defines them, with no time at all. */
+typedef struct {
+    uint32_t registers[6];
+    int8_t l0a[64][4];
+    int8_t l0b[4][4];
+    int8_t weights[4][4];
+    uint32_t l0c[64][4];
+} reference_t;
+
+static void fill_with_junk(void *memory, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        ((uint8_t *)memory)[i] = (uint8_t)random_word();
+}
+
+/* Whatever the checker calls unknown is junk here, so a read of it that goes unreported differs. */
+static void reference_reset(reference_t *r)
+{
+    memset(r->registers, 0, sizeof r->registers);
+    fill_with_junk(r->weights, sizeof r->weights);
+}
+
+static void reference_tmul(reference_t *r, bool acc)
+{
+    for (uint32_t i = 0; i <= r->registers[NPU_M_ROWS / 4]; i++) {
+        const int8_t *a = r->l0a[(r->registers[NPU_A_BASE / 4] + i) % 64];
+        uint32_t *c = r->l0c[(r->registers[NPU_C_BASE / 4] + i) % 64];
+
+        for (int j = 0; j < 4; j++) {
+            c[j] = acc ? c[j] : 0;
+            for (int k = 0; k < 4; k++)
+                c[j] += (uint32_t)(a[k] * r->weights[k][j]);
+        }
+    }
+}
+
+static void reference_write(reference_t *r, uint32_t offset, uint32_t value)
+{
+    if (offset >= NPU_L0B) {
+        memcpy(r->l0b[(offset - NPU_L0B) / 4], &value, 4);
+    } else if (offset >= NPU_L0A) {
+        memcpy(r->l0a[(offset - NPU_L0A) / 4], &value, 4);
+    } else if (offset != NPU_CMD) {
+        r->registers[offset / 4] = value;
+    } else if (value & NPU_LDTILE) {
+        for (uint32_t k = 0; k < 4; k++)
+            memcpy(r->weights[k], r->l0b[(r->registers[NPU_B_BASE / 4] + k) % 4], 4);
+    } else if (value & NPU_TMUL) {
+        reference_tmul(r, value & NPU_ACC);
+    }
+}
+
+/* Mostly near the first rows, so that accesses and commands often meet. */
+static uint32_t random_row(void)
+{
+    return random_below(random_below(8) ? 8 : 64);
+}
+
+static NpuAccess random_access(uint64_t earliest)
+{
+    static const uint32_t parameters[] = {NPU_A_BASE, NPU_C_BASE, NPU_M_ROWS};
+    NpuAccess access = {.cycle = earliest + (random_below(2) ? 0 : random_below(7)), .size = 4};
+    uint32_t choice = random_below(20);
+
+    access.write = choice < 14;
+    access.value = random_word() & (random_below(3) ? UINT32_MAX : 0x00ff00ff);
+    if (choice < 4) {
+        access.offset = NPU_L0A + 4 * random_row();
+    } else if (choice < 6) {
+        access.offset = NPU_L0B + 4 * random_below(4);
+    } else if (choice < 10) {
+        access.offset = NPU_CMD;
+        access.value = random_below(8);
+    } else if (choice < 12) {
+        access.offset = parameters[random_below(3)];
+        access.value = random_row();
+    } else if (choice == 12) {
+        access.offset = NPU_B_BASE;
+        access.value = random_below(4);
+    } else if (choice < 15) {
+        access.offset = NPU_STATUS;
+    } else {
+        access.offset = NPU_L0C + 16 * random_row() + 4 * random_below(4);
+    }
+    return access;
+}
+
+static unsigned compare_with_reference(void)
+{
+    NpuCore npu = {0};
+    reference_t reference;
+    uint64_t cycle = 0;
+    unsigned compared = 0;
+
+    fill_with_junk(&reference, sizeof reference);
+    reference_reset(&reference);
+    for (int i = 0; i < ACCESSES; i++) {
+        NpuAccess access = random_access(cycle);
+
+        if (random_below(300) == 0) {
+            npu_reset(&npu, cycle++);
+            reference_reset(&reference);
+        } else if (!(npu_check(&npu, &access) & NPU_ERRORS)) {
+            NpuReply reply = npu_access(&npu, &access);
+            uint32_t word = (access.offset - NPU_L0C) / 4;
+
+            cycle = reply.ack + NPU_BUS_GAP;
+            if (access.write) {
+                reference_write(&reference, access.offset, access.value);
+            } else if (access.offset >= NPU_L0C) {
+                assert_int_equal(reply.value, reference.l0c[word / 4][word % 4]);
+                compared++;
+            }
+        }
+    }
+    return compared;
+}
+
+TEST(a_run_without_errors_reads_what_an_untimed_reference_does)
+{
+    unsigned compared = 0;
+
+    for (random_state = 1; compared < 100 * SEEDS;)
+        compared += compare_with_reference();
+}
+
+TEST(whole_commands_and_cycle_steps_agree)
+{
+    unsigned fallbacks = 0;
+
+    for (int seed = 0; seed < SEEDS; seed++) {
+        NpuCore whole = {0};
+        NpuCore stepped = {.always_step = true};
+        uint64_t cycle = 0;
+
+        random_state = seed;
+        for (int i = 0; i < ACCESSES; i++) {
+            NpuAccess access = random_access(cycle);
+            bool was_whole = whole.tmul.active && whole.tmul.whole;
+
+            assert_int_equal(npu_check(&whole, &access), npu_check(&stepped, &access));
+            NpuReply reply = npu_access(&whole, &access);
+            NpuReply expected = npu_access(&stepped, &access);
+            assert_int_equal(reply.value, expected.value);
+            assert_int_equal(reply.ack, expected.ack);
+            fallbacks += was_whole && !whole.tmul.whole;
+            cycle = reply.ack + NPU_BUS_GAP;
+            if (random_below(300) == 0) {
+                npu_reset(&whole, cycle);
+                npu_reset(&stepped, cycle++);
+            }
+        }
+    }
+    assert_true(fallbacks > 1000);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_run_without_errors_reads_what_an_untimed_reference_does),
+        cmocka_unit_test(whole_commands_and_cycle_steps_agree),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

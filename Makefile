@@ -13,7 +13,7 @@ DRIVER := $(wildcard guest/driver/*.c)
 DRIVER_HEADERS := $(wildcard guest/driver/*.h)
 
 .DELETE_ON_ERROR:
-.PHONY: all set-up programs images smoke gdb clean help
+.PHONY: all set-up programs images smoke bench gdb clean help
 
 all: images ## set up, and build QEMU, the tools and the images
 
@@ -44,6 +44,9 @@ smoke: ## a few seconds of checks, for your own CI
 	./run.sh replay tests/traces/clean/*.trace
 	./run.sh suite registers basic kernels
 	./run.sh suite basic --boot opensbi
+
+bench: ## the benchmark tables
+	./run.sh bench
 
 PROG ?= guest/examples/walkthrough.c
 gdb: set-up ## run PROG=file.c (with ARGS=options) under gdb, in this terminal

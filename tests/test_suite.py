@@ -26,7 +26,7 @@ def test_suites_run_by_name(npu):
 
 
 def test_suites_fail_on_hardware_that_does_nothing(npu):
-    result = npu("suite", "basic", "--boot", "opensbi", "--cflags=-DNPU_BASE=0x100000")
+    result = npu("suite", "basic", "--boot", "opensbi", "--cflags=-DNPU_BASE=0x100000u")
     assert (result.status, result.report["reason"]) == (1, "failed")
     assert "not ok 1" in result.out and "C[0][1] is 0, expected 10" in result.out
 

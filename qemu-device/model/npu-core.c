@@ -59,15 +59,19 @@ uint32_t npu_bus_word(const NpuCore *npu, const NpuAccess *access)
 }
 
 static void write_register(NpuCore *npu, uint32_t offset, uint32_t word,
-                           unsigned busy)
+                           uint64_t cycle)
 {
     uint8_t parameter = word & npu_parameter_mask(offset);
+    unsigned accepted;
 
     switch (offset) {
     case NPU_CMD:
-        npu_start_engines(npu, word & ~busy, word & NPU_ACC);
+        accepted = word & ~npu_busy_engines(npu, cycle);
+        npu_advance(npu, cycle + 1);
+        npu_start_engines(npu, accepted, word & NPU_ACC);
         break;
     case NPU_STATUS:
+        npu_advance(npu, cycle + 1);
         if (word & NPU_DONE) {
             npu->done = false;
         }
@@ -89,27 +93,36 @@ static void write_register(NpuCore *npu, uint32_t offset, uint32_t word,
     }
 }
 
+/*
+ * An engine's share of the write's own cycle must not see the write, so any
+ * engine that it could touch is first advanced past that cycle.  The others
+ * are left behind, to finish in one go later.
+ */
 static NpuReply bus_write(NpuCore *npu, const NpuAccess *access)
 {
     uint32_t offset = access->offset & ~3u;
-    NpuRow row = { .word = npu_bus_word(npu, access), .known = true };
-    unsigned busy = npu_busy_engines(npu, access->cycle);
-
-    /* The engines' share of this cycle does not see the write. */
-    npu_advance(npu, access->cycle + 1);
+    uint64_t cycle = access->cycle;
+    uint32_t word = access->size == 4 ? access->value
+                                      : npu_bus_word(npu, access);
 
     if (npu_in_l0a(offset)) {
-        if (npu_l0a_awaited(npu, npu_row_at(offset), access->cycle)) {
+        unsigned row = npu_row_at(offset);
+
+        if (!npu->tmul.whole || npu_l0a_awaited(npu, row, cycle)) {
+            npu_advance(npu, cycle + 1);
             npu_disturb_tmul(npu);
         }
-        npu->l0a[npu_row_at(offset)] = row;
+        npu->l0a[row] = (NpuRow) { word, true };
     } else if (npu_in_l0b(offset)) {
-        npu->l0b[npu_row_at(offset)] = row;
+        if (npu->ldtile.active) {
+            npu_advance(npu, cycle + 1);
+        }
+        npu->l0b[npu_row_at(offset)] = (NpuRow) { word, true };
     } else {
-        write_register(npu, offset, row.word, busy);
+        write_register(npu, offset, word, cycle);
     }
     npu->count.writes++;
-    return (NpuReply) { .ack = access->cycle + 1 };
+    return (NpuReply) { .ack = cycle + 1 };
 }
 
 uint64_t npu_l0c_read_cycle(const NpuCore *npu, uint64_t cycle)

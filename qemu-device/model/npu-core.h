@@ -2,8 +2,8 @@
  * The NPU, exact to the cycle.
  *
  * The model has no clock of its own.  Each bus access says which cycle it is
- * in, and the engines catch up.  Whatever happens in a cycle sees the state
- * at the start of that cycle.
+ * in, and the engines catch up when it matters.  Whatever happens in a cycle
+ * sees the state at the start of that cycle.
  *
  * Every stored value carries a "known" mark.  The hardware has no such thing
  * and no value depends on it; it lets the checker tell results from junk.
@@ -78,7 +78,7 @@ typedef struct NpuCounters {
 
 /* All zero is the power-on state. */
 typedef struct NpuCore {
-    uint64_t cycle;         /* the first cycle that has not happened yet */
+    uint64_t cycle;         /* the first that the engines have not run yet */
     uint8_t a_base;
     uint8_t b_base;
     uint8_t c_base;

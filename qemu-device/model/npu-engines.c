@@ -1,9 +1,9 @@
 /*
  * The LDTILE and TMUL engines.
  *
- * There are two ways to run a TMUL.  step() follows the hardware one cycle at
- * a time and is the definition.  compute_whole() takes the short cut that is
- * right while nothing changes the operands under the command.
+ * There are two ways to run a command.  step() follows the hardware one cycle
+ * at a time and is the definition.  load_whole() and compute_whole() take the
+ * short cut that is right while nothing changes the operands under it.
  *
  * SPDX-License-Identifier: MIT
  */
@@ -43,26 +43,37 @@ static void step_array(NpuCore *npu, int age)
     }
 }
 
+static void add_sums(NpuSums *restrict row, const NpuSums *restrict sums)
+{
+    for (unsigned j = 0; j < NPU_LANES; j++) {
+        row->lane[j] += sums->lane[j];
+    }
+    row->known &= sums->known;
+}
+
 /* Writes to L0C the rows that are due before @cycle. */
 static void land_rows(NpuCore *npu, uint64_t cycle)
 {
     NpuTmul *tmul = &npu->tmul;
-    unsigned i = tmul->landed;
+    uint64_t first = tmul->start + NPU_LAND_DELAY;
+    uint64_t due = cycle > first ? cycle - first : 0;
+    unsigned end = due < tmul->rows ? (unsigned)due : tmul->rows;
+    unsigned c_base = tmul->c_base;
+    bool acc = tmul->acc;
 
-    for (; i < tmul->rows && tmul->start + NPU_LAND_DELAY + i < cycle; i++) {
-        NpuSums *row = &npu->l0c[(tmul->c_base + i) % NPU_ROWS];
-        NpuSums sums = tmul->sums[i];
+    for (unsigned i = tmul->landed; i < end; i++) {
+        NpuSums *row = &npu->l0c[(c_base + i) % NPU_ROWS];
 
         /* Only this engine writes L0C, so the old row is still as it read. */
-        if (tmul->acc) {
-            for (unsigned j = 0; j < NPU_LANES; j++) {
-                sums.lane[j] += row->lane[j];
-            }
-            sums.known &= row->known;
+        if (acc) {
+            add_sums(row, &tmul->sums[i]);
+        } else {
+            *row = tmul->sums[i];
         }
-        *row = sums;
     }
-    tmul->landed = i;
+    if (tmul->landed < end) {
+        tmul->landed = end;
+    }
     if (npu_tmul_last_busy(npu) + 1 < cycle) {
         tmul->active = false;
         npu->done = true;
@@ -119,10 +130,29 @@ static void step(NpuCore *npu)
     npu->cycle++;
 }
 
+/* Does all of an LDTILE lie between now and @cycle, with no TMUL beside it? */
+static bool ldtile_fits(const NpuCore *npu, uint64_t cycle)
+{
+    return npu->ldtile.active && !npu->tmul.active && !npu->always_step &&
+           npu->cycle == npu->ldtile.start + 1 &&
+           cycle > npu_ldtile_last_busy(npu) + 1;
+}
+
+static void load_whole(NpuCore *npu)
+{
+    for (unsigned k = 0; k < NPU_LANES; k++) {
+        npu->weights[k] = npu->l0b[(npu->ldtile.b_base + k) % NPU_LANES];
+    }
+    npu->ldtile.active = false;
+    npu->done = true;
+}
+
 void npu_advance(NpuCore *npu, uint64_t cycle)
 {
     if (npu->tmul.active && npu->tmul.whole) {
         land_rows(npu, cycle);
+    } else if (ldtile_fits(npu, cycle)) {
+        load_whole(npu);
     } else {
         while (npu->cycle < cycle && (npu->ldtile.active || npu->tmul.active)) {
             step(npu);
@@ -133,19 +163,61 @@ void npu_advance(NpuCore *npu, uint64_t cycle)
     }
 }
 
-static void compute_whole(NpuCore *npu)
+/* Elements j and j + 1 as halves of one number, to multiply both at once. */
+static int64_t pair_of(NpuRow weights, unsigned j)
+{
+    return npu_element(weights, j) +
+           npu_element(weights, j + 1) * (INT64_C(1) << 32);
+}
+
+static void split_pair(int64_t pair, uint32_t lanes[2])
+{
+    lanes[0] = (uint32_t)pair;
+    /* A negative low half has borrowed from the high one. */
+    lanes[1] = (uint32_t)((uint64_t)(pair - (int32_t)pair) >> 32);
+}
+
+static void compute_with_unknowns(NpuCore *npu, unsigned i)
 {
     NpuTmul *tmul = &npu->tmul;
 
-    for (unsigned i = 0; i < tmul->rows; i++) {
-        tmul->inputs[i] = npu->l0a[(tmul->a_base + i) % NPU_ROWS];
-        tmul->sums[i] = empty_sums;
-        for (unsigned k = 0; k < NPU_LANES; k++) {
-            for (unsigned j = 0; j < NPU_LANES; j++) {
-                multiply(&tmul->sums[i], tmul->inputs[i], npu->weights[k],
-                         k, j);
-            }
+    tmul->sums[i] = empty_sums;
+    for (unsigned k = 0; k < NPU_LANES; k++) {
+        for (unsigned j = 0; j < NPU_LANES; j++) {
+            multiply(&tmul->sums[i], tmul->inputs[i], npu->weights[k], k, j);
         }
+    }
+}
+
+static void compute_whole(NpuCore *npu)
+{
+    NpuTmul *tmul = &npu->tmul;
+    unsigned rows = tmul->rows;
+    unsigned a_base = tmul->a_base;
+    int64_t left[NPU_LANES], right[NPU_LANES];
+    bool weights_known = true;
+
+    for (unsigned k = 0; k < NPU_LANES; k++) {
+        left[k] = pair_of(npu->weights[k], 0);
+        right[k] = pair_of(npu->weights[k], 2);
+        weights_known &= npu->weights[k].known;
+    }
+    for (unsigned i = 0; i < rows; i++) {
+        NpuRow input = npu->l0a[(a_base + i) % NPU_ROWS];
+        int64_t a0 = npu_element(input, 0), a1 = npu_element(input, 1);
+        int64_t a2 = npu_element(input, 2), a3 = npu_element(input, 3);
+        NpuSums *sums = &tmul->sums[i];
+
+        tmul->inputs[i] = input;
+        if (!input.known || !weights_known) {
+            compute_with_unknowns(npu, i);
+            continue;
+        }
+        split_pair(a0 * left[0] + a1 * left[1] + a2 * left[2] + a3 * left[3],
+                   &sums->lane[0]);
+        split_pair(a0 * right[0] + a1 * right[1] + a2 * right[2] +
+                   a3 * right[3], &sums->lane[2]);
+        sums->known = NPU_ALL_LANES;
     }
 }
 

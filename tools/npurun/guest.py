@@ -48,7 +48,7 @@ def _sources(folder: str) -> list[Path]:
 def _ingredients() -> str:
     everything = sorted(path for path in paths.GUEST.glob("*/*") if path.parent.name != "examples")
     contents = [path.read_bytes() for path in [*everything, Path(__file__)] if path.is_file()]
-    return cache.digest([toolchain.output_of("gcc", ["--version"]), *contents])
+    return cache.digest([toolchain.output_of("gcc", ["--version"]).encode(), *contents])
 
 
 def _key(target: Target, *more: object) -> str:

@@ -133,13 +133,16 @@ def _follow(qemu: "subprocess.Popen[bytes]", events: socket.socket, console: Con
 
 def run(program: Program, options: Options, folder: Path, *, timeout: float,
         ram: Ram | None = None, output: Callable[[bytes], None] | None = None,
-        takes_input: bool = False, quiet: bool = False) -> Outcome:
-    """Runs the program to its end. The console goes to `output`, by default standard output."""
+        takes_input: bool = False, quiet: bool = False,
+        watch: Callable[[int], None] = lambda pid: None) -> Outcome:
+    """Runs the program to its end. The console goes to `output`, by default standard output.
+    `watch` is called every so often with QEMU's process id."""
     timeout = options.timeout or timeout + (options.max_cycles or 0) / SLOWEST_CYCLES_A_SECOND
     outcome = Outcome(program.symbols, options, quiet)
     with ExitStack() as stack:
         console = stack.enter_context(Console(folder, output, takes_input and not options.attach))
-        events, their_events = map(stack.enter_context, socket.socketpair())
+        events, their_events = socket.socketpair()
+        stack.enter_context(events)
         sockets = [their_events]
         arguments = [*console.arguments, "-chardev", f"socket,id=report,fd={their_events.fileno()}",
                      *_machine_arguments(program, options, folder, ram)]
@@ -169,6 +172,7 @@ def run(program: Program, options: Options, folder: Path, *, timeout: float,
             deadline = time.monotonic() + timeout
 
             def should_stop() -> bool:
+                watch(qemu.pid)
                 return time.monotonic() > deadline
 
         if options.boot == "bare":

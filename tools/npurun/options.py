@@ -13,6 +13,7 @@ from typing import NoReturn
 from .report import Failure
 
 KERNELS = ("auto", "v1", "v2", "sw")
+BENCH_SECTIONS = ("cycles", "host", "scale")
 MAX_CPI = 1000
 
 
@@ -132,7 +133,15 @@ def _replay(parser: Parser) -> None:
     parser.add_argument("--misuse", choices=["fail", "warn", "off"], help="off lists no findings")
 
 
-COMMANDS = {"suite": _suite, "matmul": _matmul, "exec": _exec, "image": _image, "replay": _replay}
+def _bench(parser: Parser) -> None:
+    parser.add_argument("names", nargs="*", metavar="SECTION",
+                        help=f"any of {', '.join(BENCH_SECTIONS)} (default: all)")
+    parser.add_argument("--plot", dest="output", type=Path, metavar="FILE.svg",
+                        help="draw the cycles section")
+
+
+COMMANDS = {"suite": _suite, "matmul": _matmul, "exec": _exec, "image": _image, "replay": _replay,
+            "bench": _bench}
 
 
 def _join_cflags(arguments: list[str]) -> list[str]:

@@ -3,6 +3,7 @@
 
 import functools
 import sys
+import time
 from pathlib import Path
 
 from . import traps
@@ -46,7 +47,7 @@ class Outcome:
         if event["event"] == "finding":
             self._add_finding(event)
         elif event["event"] == "mark":
-            self.marks.append(event)
+            self.marks.append({**event, "host_time": time.monotonic()})
         elif event["event"] == "trap":
             self._trap = event
         elif event["event"] == "summary":

@@ -13,7 +13,7 @@ DRIVER := $(wildcard guest/driver/*.c)
 DRIVER_HEADERS := $(wildcard guest/driver/*.h)
 
 .DELETE_ON_ERROR:
-.PHONY: all set-up programs images smoke bench gdb clean help
+.PHONY: all set-up programs images smoke bench gdb install dist clean help
 
 all: images ## set up, and build QEMU, the tools and the images
 
@@ -52,6 +52,13 @@ PROG ?= guest/examples/walkthrough.c
 gdb: set-up ## run PROG=file.c (with ARGS=options) under gdb, in this terminal
 	@scripts/install-packages.sh gdb
 	./run.sh exec --attach $(ARGS) $(PROG)
+
+PREFIX ?= /usr/local
+install: images ## install npu-run under PREFIX (and DESTDIR)
+	scripts/install.sh "$(DESTDIR)$(PREFIX)"
+
+dist: images ## make a relocatable tarball and a .deb in build/dist
+	scripts/dist.sh
 
 include tests/tests.mk
 

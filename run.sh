@@ -14,18 +14,16 @@ needs_nothing_built() {
     return 1
 }
 
-if ! needs_nothing_built "$@" && ! "$top/scripts/set-up.sh"; then
+# An installation has no Makefile, and nothing to set up.
+if [ -f "$top/Makefile" ] && ! needs_nothing_built "$@" && ! "$top/scripts/set-up.sh"; then
     # The front end still owes the caller a --json report.
     export NPU_SET_UP_FAILED=1
 fi
 
-if [ -s "$top/build/python" ]; then
-    python=$(<"$top/build/python")
-else
-    python=$(find_python)
-fi
+python=${NPU_PYTHON:-$(cat "$top/build/python" 2>/dev/null || true)}
+have "$python" || python=$(find_python)
 if ! have "$python"; then
-    [ -z "${NPU_SET_UP_FAILED:-}" ] || exit 125
+    needs_nothing_built "$@" || die "there is no $python; install Python 3, or set NPU_PYTHON"
     [ "${1:-}" != --version ] || exec echo "npu-run $(<"$top/VERSION")"
     exec cat "$top/tools/npurun/usage.txt"
 fi

@@ -33,3 +33,14 @@ find_python() {
     done
     echo "${NPU_PYTHON:-/usr/bin/python3}"
 }
+
+keyring=/usr/share/keyrings/debian-archive-keyring.gpg
+
+# The Debian mirror that this machine uses, if it is a Debian machine.
+debian_mirror() {
+    [ -f "$keyring" ] && have apt-get || return 1
+    # shellcheck disable=SC2016 # apt expands these
+    apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE)' |
+        awk '$2 ~ /^(bookworm|trixie|forky|sid|(old)*stable|testing|unstable)$/ &&
+             $1 ~ /debian/ && !seen++ { print $1 }' | grep .
+}

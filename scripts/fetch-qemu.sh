@@ -9,18 +9,9 @@
 
 upstream_url=https://download.qemu.org/qemu-10.0.11.tar.xz
 upstream_sha256=22e410fe784021c535756350a811ee78ae71356546ff90f5418493448a34b871
-keyring=/usr/share/keyrings/debian-archive-keyring.gpg
 
 target=$1
 partial=$target.partial
-
-debian_mirror() {
-    [ -f "$keyring" ] && have apt-get || return 1
-    # shellcheck disable=SC2016 # apt expands these
-    apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE)' |
-        awk '$2 ~ /^(bookworm|trixie|forky|sid|(old)*stable|testing|unstable)$/ &&
-             $1 ~ /debian/ && !seen++ { print $1 }' | grep .
-}
 
 # apt with sources and state of its own, so that the system's are untouched.
 private_apt() {

@@ -72,6 +72,11 @@ group_fuzz() {
     need libclang-rt-dev links clang -fsanitize=address
 }
 
+group_bare() {
+    need debootstrap have debootstrap
+    need git have git
+}
+
 group_lint() {
     need clang-format have clang-format
     need clang-tidy have clang-tidy

@@ -40,6 +40,18 @@ checkpatch() {
 checkpatch --file qemu-device/{hw,model}/*.[ch] qemu-device/hw/trace-events
 checkpatch qemu-device/patches/*.patch
 
+# Debian has no actionlint, so it comes from conda-forge where that is at hand.
+PATH+=:$PWD/build/actionlint/bin
+if ! have actionlint && have micromamba; then
+    micromamba create -q -y -p "$PWD/build/actionlint" --override-channels -c conda-forge actionlint
+fi
+if have actionlint; then
+    say actionlint
+    actionlint .github/workflows/*.yml
+else
+    say "the workflow is not checked, as there is neither actionlint nor micromamba"
+fi
+
 say "shellcheck, flake8 and mypy"
 shellcheck -x run.sh .ci/run scripts/*.sh
 "$python" -m flake8 tools tests

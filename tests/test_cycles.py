@@ -20,8 +20,8 @@ def cycles_of(folder, shapes, kernels):
     job, elf = Job(products, options, folder), jobs.matmul_program(options)
     outcome = machine.run(machine.Program(elf, elf), options, folder, timeout=600, ram=job.ram)
     assert outcome.status == 0 and outcome.summary["finding_counts"] == []
-    for one, address in zip(products, job.c_addresses):
-        assert job.ram.read(address, one.c_bytes) == product(one.a, one.b).tobytes(), one.name
+    for index, one in enumerate(products):
+        assert (job.result(index, one) == product(one.a, one.b)).all(), one.name
     marks = outcome.marks
     cycles = [between(*pair)["cycles"] for pair in zip(marks[::2], marks[1::2])]
     return [cycles[i:i + len(kernels)] for i in range(0, len(cycles), len(kernels))]

@@ -35,3 +35,17 @@ def test_links_lead_somewhere():
                 headings = re.findall(r"^#+ (.*)", path.read_text(), re.M)
                 assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-")
                                   for h in headings], (page, anchor)
+
+
+def test_the_chinese_quick_start_is_in_step():
+    english, chinese = ((ROOT / name).read_text() for name in ("README.md", "README.zh-CN.md"))
+
+    def commands(text):
+        blocks = "".join(re.findall(r"```sh\n(.*?)```", text, re.S))
+        return [line.split("#")[0].strip() for line in blocks.splitlines()]
+
+    def kinds(text):
+        return re.findall(r"^\| `([a-z0-9-]+)` \| (error|warning) ", text, re.M)
+
+    assert commands(chinese) == commands(english) != []
+    assert kinds(chinese) == kinds((ROOT / "docs/findings.md").read_text()) != []

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # The test targets, included by the Makefile.
 
-.PHONY: test test-packages unit end-to-end fuzz fuzz-short lint
+.PHONY: test test-packages unit end-to-end fuzz fuzz-short test-bare lint
 
 UNIT_TESTS := $(addprefix build/tests/,test_model test_properties test_driver test_driver_polling)
 FUZZERS := $(addprefix build/tests/,fuzz_model fuzz_trace)
@@ -55,6 +55,10 @@ fuzz: test-packages ## fuzz the model and the trace parser, each for FUZZ_SECOND
 
 fuzz-short: $(FUZZERS)
 	@$(call run_fuzzers,-seed=1 -runs=30000)
+
+test-bare: dist ## as root: try the README's commands and the .deb on fresh Debian 12 and 13
+	@flock build/lock scripts/install-packages.sh bare
+	scripts/try-bare.sh bookworm trixie
 
 lint: set-up ## formatters, linters, the type checker and QEMU's checkpatch
 	@flock build/lock scripts/install-packages.sh test lint

@@ -1,20 +1,18 @@
 /* SPDX-License-Identifier: MIT
  *
- * Runs the products that the front end lists, each between two marks.
+ * Runs the products that the front end lists, each between two marks. With JOB_FOR_USER it knows
+ * only the user's kernel, so that any of ours in the linked file was called by the user.
  */
 #include "job.h"
 #include "npu.h"
 #include "npu_gemm.h"
-
-typedef npu_counts_t course_kernel_t(const int8_t *, const int8_t *, int32_t *, int, int, int);
 
 /* These and the two structures are mirrored in tools/npurun/products.py. */
 enum {
     KERNEL_AUTO,
     KERNEL_V1,
     KERNEL_V2,
-    KERNEL_SW,
-    KERNEL_USER
+    KERNEL_SW
 };
 
 typedef struct {
@@ -28,31 +26,38 @@ typedef struct {
     product_t products[];
 } job_t;
 
-/* The linker is told which function this is, when the user brings one. */
-course_kernel_t job_user_kernel __attribute__((weak));
+/* The linker is told which function this is. */
+npu_counts_t job_user_kernel(const int8_t *A, const int8_t *B, int32_t *C, int m, int n, int k);
 
-static int run(const product_t *product)
+NPU_INLINE int run(const product_t *product)
 {
-    static course_kernel_t *const course_kernels[] = {
-        [KERNEL_V1] = npu_matmul_v1, [KERNEL_V2] = npu_matmul_v2, [KERNEL_USER] = job_user_kernel};
     const npu_gemm_t *gemm = &product->gemm;
     npu_gemm_status_t status = NPU_GEMM_OK;
 
-    if (product->kernel == KERNEL_AUTO) {
-        job_mark(NULL);
-        status = npu_gemm(gemm);
-    } else if (product->kernel == KERNEL_SW) {
-        job_mark(NULL);
-        npu_matmul_sw(gemm->a, gemm->b, gemm->c, gemm->m, gemm->n, gemm->k);
-    } else {
-        course_kernel_t *kernel = course_kernels[product->kernel];
+#ifdef JOB_FOR_USER
+    job_mark(NULL);
+    job_user_kernel(gemm->a, gemm->b, gemm->c, gemm->m, gemm->n, gemm->k);
+#else
+    uint32_t kernel = product->kernel;
 
-        job_mark(NULL);
-        kernel(gemm->a, gemm->b, gemm->c, gemm->m, gemm->n, gemm->k);
-    }
+    job_mark(NULL);
+    if (kernel == KERNEL_AUTO)
+        status = npu_gemm(gemm);
+    else if (kernel == KERNEL_SW)
+        npu_matmul_sw(gemm->a, gemm->b, gemm->c, gemm->m, gemm->n, gemm->k);
+    else if (kernel == KERNEL_V1)
+        npu_matmul_v1(gemm->a, gemm->b, gemm->c, gemm->m, gemm->n, gemm->k);
+    else
+        npu_matmul_v2(gemm->a, gemm->b, gemm->c, gemm->m, gemm->n, gemm->k);
+#endif
     job_mark(&product->reported);
     return (int)status;
 }
+
+#ifdef JOB_FOR_USER
+/* The user's file may have a main() of its own. The linker's --wrap starts this one instead. */
+#define main __wrap_main
+#endif
 
 int main(void)
 {

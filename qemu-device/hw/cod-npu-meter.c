@@ -11,7 +11,6 @@
 #include "qemu/log.h"
 #include "qemu/units.h"
 #include "qobject/qdict.h"
-#include "qobject/qlist.h"
 #include "hw/core/cpu.h"
 #include "hw/registerfields.h"
 #include "cod-cpu.h"
@@ -145,7 +144,6 @@ static void cod_npu_mark(CodNpuState *s, uint32_t span)
 
     event = qdict_new();
     qdict_put(event, "totals", cod_npu_totals_dict(&totals));
-    qdict_put(event, "finding_counts", cod_npu_finding_counts(s));
     qdict_put_int(event, "pc", cod_cpu_access_pc(current_cpu));
     qdict_put_str(event, "data", text);
     cod_npu_report(s, "mark", event);

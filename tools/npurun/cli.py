@@ -10,7 +10,7 @@ from pathlib import Path
 from types import FrameType
 
 from . import files, paths
-from .options import Options, json_path, parse
+from .options import Options, parse, report_path
 from .report import CANNOT_RUN, Failure, Report, say
 
 
@@ -24,21 +24,31 @@ def _interrupt(number: int, frame: FrameType | None) -> None:
 
 
 def _check_outputs(options: Options) -> None:
-    taken = [*options.inputs, *options.driver, *filter(None, [options.json])]
+    taken = [*options.inputs, *options.driver, *filter(None, [options.json, options.junit])]
     for path, own_suffixes in [(options.trace, {".trace"}), (options.output, files.DATA_SUFFIXES)]:
         if path:
             files.check_output(path, taken, own_suffixes)
             taken.append(path)
 
 
-def _checked_json_path(arguments: list[str]) -> Path | None:
-    path = json_path(arguments)
+def _checked_report_path(arguments: list[str], option: str) -> Path | None:
+    """A report is written even when the rest of the command line is wrong, so it is checked
+    against every other word of it."""
+    path = report_path(arguments, option)
     if path:
-        others = [Path(argument) for argument in arguments if not argument.startswith("-")]
-        if f"--json={path}" not in arguments and path in others:
-            others.remove(path)
-        files.check_output(path, [other for other in others if os.path.isfile(other)], set())
+        others = [Path(word) for before, word in zip(arguments, arguments[1:])
+                  if before != option and os.path.isfile(word)]
+        files.check_output(path, others, set())
     return path
+
+
+def _write_reports(report: Report, json_file: Path | None, junit_file: Path | None) -> None:
+    if junit_file:
+        from . import junit
+
+        files.write_file(junit_file, junit.from_report(report.as_json()))
+    if json_file:
+        files.write_file(json_file, (json.dumps(report.as_json(), indent=2) + "\n").encode())
 
 
 def _run(arguments: list[str], report: Report) -> None:
@@ -77,9 +87,10 @@ def main(arguments: list[str]) -> int:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, _interrupt)
     report = Report()
-    json_file = None
+    json_file = junit_file = None
     try:
-        json_file = _checked_json_path(arguments)
+        json_file = _checked_report_path(arguments, "--json")
+        junit_file = _checked_report_path(arguments, "--junit")
         _run(arguments, report)
     except Failure as failure:
         report.fail(CANNOT_RUN, failure.reason, str(failure))
@@ -93,9 +104,8 @@ def main(arguments: list[str]) -> int:
     except (OSError, MemoryError) as error:
         report.fail(CANNOT_RUN, "host-error", str(error) or "out of memory")
 
-    if json_file:
-        try:
-            files.write_file(json_file, (json.dumps(report.as_json(), indent=2) + "\n").encode())
-        except Failure as failure:
-            report.fail(CANNOT_RUN, failure.reason, str(failure))
+    try:
+        _write_reports(report, json_file, junit_file)
+    except Failure as failure:
+        report.fail(CANNOT_RUN, failure.reason, str(failure))
     return report.status

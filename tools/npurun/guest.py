@@ -47,7 +47,7 @@ def _sources(folder: str) -> list[Path]:
 @functools.cache
 def _ingredients() -> str:
     everything = sorted(path for path in paths.GUEST.glob("*/*") if path.parent.name != "examples")
-    contents = [path.read_bytes() for path in [*everything, Path(__file__)] if path.is_file()]
+    contents = [path.read_bytes() for path in everything + [Path(__file__)] if path.is_file()]
     return cache.digest([toolchain.output_of("gcc", ["--version"]).encode(), *contents])
 
 
@@ -90,12 +90,17 @@ def library(target: Target) -> Path:
     return cache.cached(f"library-{_key(target)}", build)
 
 
+def _isa_flags(target: Target) -> list[str]:
+    flags: list[str] = json.loads((library(target) / "isa-flags.json").read_text())
+    return flags
+
+
 def _link_command(target: Target, inputs: Sequence[str | Path], elf: Path, ram_end: int | None,
                   script: Path | None = None) -> list[str | Path]:
     folder = library(target)
     runtime = paths.GUEST / "runtime"
     return [
-        *compiler_flags(target, json.loads((folder / "isa-flags.json").read_text())),
+        *compiler_flags(target, _isa_flags(target)),
         *([f"-Wl,--defsym=__ram_end={ram_end:#x}"] if ram_end else []),
         "-nostartfiles", "-Wl,--no-warn-rwx-segments", "-L", runtime,
         "-T", script or runtime / f"{target.platform}.ld", *inputs,
@@ -110,6 +115,14 @@ def project_program(name: str, sources: list[Path], target: Target, ram_end: int
             _run_project_gcc(target, command, scratch)
 
     return cache.cached(f"{name}-{_key(target, ram_end)}", build) / f"{name}.elf"
+
+
+def project_object(source: Path, target: Target, defines: list[str]) -> Path:
+    def build(folder: Path) -> None:
+        flags = [*compiler_flags(target, _isa_flags(target)), *defines]
+        toolchain.output_of("gcc", [*flags, "-c", source, "-o", folder / "object.o"])
+
+    return cache.cached(f"{source.stem}-object-{_key(target, defines)}", build) / "object.o"
 
 
 def _as_argument(path: Path) -> str:

@@ -29,5 +29,10 @@ def suite_program(options: Options) -> tuple[Path, int]:
 MATMUL_SOURCE = paths.GUEST / "jobs" / "matmul.c"
 
 
+def harness_object(target: guest.Target) -> Path:
+    """The job that calls a user's kernel, compiled where none of their headers or flags reach."""
+    return guest.project_object(MATMUL_SOURCE, target, ["-DJOB_FOR_USER"])
+
+
 def matmul_program(options: Options) -> Path:
     return job_program("matmul", [MATMUL_SOURCE], options, job_address(options))

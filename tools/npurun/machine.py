@@ -60,8 +60,8 @@ class Ram:
 
 def _cpu(options: Options) -> str:
     if options.boot == "opensbi":
-        # OpenSBI needs all of these, so there --isa only chooses the compiler's flags.
-        extensions = ["m", "a", "c", "s", "u", "zifencei", "pmp"]
+        # OpenSBI needs a fuller CPU, so there --isa only chooses the compiler's flags.
+        extensions = ["m", "a", "c", "s", "u", "zifencei", "pmp", "mmu"]
     else:
         extensions = ["m"] if options.isa == "rv32im" else []
     features = [*extensions, "zicsr", "sv32", "trap-misaligned"]
@@ -112,17 +112,19 @@ def _die_with_parent() -> None:
 def _follow(qemu: "subprocess.Popen[bytes]", events: socket.socket, console: Console,
             on_event: Callable[[Json], None], should_stop: Callable[[], bool]) -> bool:
     """Passes on what QEMU says until it exits. True if it had to be told to."""
-    unread = b""
+    unread = bytearray()
     told_at = None
     while True:
         if select.select([events], [], [], POLL_SECONDS)[0]:
             received = events.recv(1 << 20)
             if not received:
                 return told_at is not None
-            *lines, unread = (unread + received).split(b"\n")
+            unread += received
             console.relay()
-            for line in lines:
-                on_event(json.loads(line))
+            if b"\n" in received:
+                *lines, unread = unread.split(b"\n")
+                for line in lines:
+                    on_event(json.loads(line))
         console.relay()
         if told_at is None and should_stop():
             qemu.terminate()

@@ -4,6 +4,7 @@
 import argparse
 import math
 import os
+import re
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -24,6 +25,7 @@ class Options:
     names: list[str] = field(default_factory=list)
     output: Path | None = None
     json: Path | None = None
+    junit: Path | None = None
 
     boot: str = "bare"
     isa: str = ""
@@ -40,6 +42,10 @@ class Options:
     cflags: list[str] = field(default_factory=list)
     driver: list[Path] = field(default_factory=list)
     kernel: str = "auto"
+    function: str | None = None
+    multiple: int = 4
+    all_shapes: bool = False
+    seed: int = 1
     target: str = "board"
 
     # For the benchmark and the tests, which compare with QEMU as it is unpatched.
@@ -71,6 +77,12 @@ def flags(text: str) -> list[str]:
     return shlex.split(text)
 
 
+def identifier(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_]\w*", text, re.ASCII):
+        raise argparse.ArgumentTypeError(f"'{text}' is not the name of a C function")
+    return text
+
+
 def _add_compiler(parser: Parser) -> None:
     add = parser.add_argument_group("compiling").add_argument
     add("--cflags", type=flags, action="extend", metavar="FLAGS",
@@ -98,8 +110,20 @@ def _add_machine(parser: Parser) -> None:
     add("--trace", type=Path, metavar="FILE", help="record every bus access")
 
 
+def _add_grading(parser: Parser, with_cases: bool) -> None:
+    add = parser.add_argument_group("testing your kernel, with --driver").add_argument
+    add("--function", type=identifier, metavar="NAME", help="default: npu_matmul_v1")
+    add("--seed", type=_integer(0, 2**64), metavar="N", help="for the random data (default 1)")
+    if with_cases:
+        add("--multiple", type=int, choices=[4, 8], help="of which all sizes are (default 4)")
+        add("--all-shapes", action="store_true", help="add other sizes, and unaligned operands")
+    parser.add_argument("--junit", type=Path, metavar="FILE", help="write the cases as JUnit XML")
+
+
 def _suite(parser: Parser) -> None:
-    parser.add_argument("names", nargs="*", metavar="NAME", help="the suites to run (default: all)")
+    parser.add_argument("names", nargs="*", metavar="NAME",
+                        help="the suites to run, or with --driver the cases (default: all)")
+    _add_grading(parser, with_cases=True)
     _add_machine(parser)
 
 
@@ -109,6 +133,7 @@ def _matmul(parser: Parser) -> None:
     parser.add_argument("-o", "--output", type=Path, metavar="C",
                         help=".npy, or else CSV (default: CSV on standard output)")
     parser.add_argument("--kernel", choices=KERNELS, help="default: auto, which is npu_gemm")
+    _add_grading(parser, with_cases=False)
     _add_machine(parser)
 
 
@@ -170,15 +195,17 @@ def parse(arguments: list[str]) -> Options:
 
     if options.board and (options.boot != "bare" or options.isa == "rv32im"):
         parser.error("--board is rv32i with no firmware, so --boot and --isa cannot differ")
+    if not options.driver and (options.function or options.all_shapes or given.get("multiple")):
+        parser.error("--function, --multiple and --all-shapes need --driver")
     if not options.isa:
         options.isa = "rv32i" if options.board or options.command == "image" else "rv32im"
     options.gdb = options.gdb or options.attach or options.gdb_port is not None
     return options
 
 
-def json_path(arguments: list[str]) -> Path | None:
-    """Finds --json in a command line that may be wrong in any other way."""
+def report_path(arguments: list[str], option: str) -> Path | None:
+    """Finds --json or --junit in a command line that may be wrong in any other way."""
     parser = Parser(add_help=False, allow_abbrev=False)
-    parser.add_argument("--json", type=Path)
-    path: Path | None = parser.parse_known_args(arguments)[0].json
+    parser.add_argument(option, dest="path", type=Path)
+    path: Path | None = parser.parse_known_args(arguments)[0].path
     return path

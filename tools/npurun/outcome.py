@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: MIT
 """Turning the device's events into words and a report."""
 
-import functools
 import sys
 import time
 from pathlib import Path
@@ -11,7 +10,7 @@ from .findings import new_finding, print_finding
 from .options import Options
 from .report import (FAILED, LAST_GUEST_STATUS, LIMIT, MISUSE, TRAP, Failure, Json, Report, say,
                      table)
-from .symbols import Stack, Symbols
+from .symbols import symbols_of
 
 
 def array_use(totals: Json) -> float:
@@ -26,7 +25,7 @@ def between(first: Json, second: Json) -> dict[str, int]:
 
 class Outcome:
     def __init__(self, elf: Path | None, options: Options, quiet: bool) -> None:
-        self._elf = elf
+        self.symbols = symbols_of(elf)
         self._options = options
         self._quiet = quiet
         self._trap: Json | None = None
@@ -38,10 +37,6 @@ class Outcome:
         self.status = 0
         self.reason = "ok"
         self.message: str | None = None
-
-    @functools.cached_property
-    def symbols(self) -> Symbols:
-        return Symbols(self._elf)
 
     def add(self, event: Json) -> None:
         if event["event"] == "finding":
@@ -69,14 +64,10 @@ class Outcome:
                 print_finding(finding, stack.source, stack.lines())
         self._by_id.append(self._by_place[place])
 
-    def findings(self, counts: list[int], earlier: list[int] | None = None) -> list[Json]:
-        """The findings with the device's `counts`, less those at an `earlier` mark."""
-        earlier = earlier or []
+    def findings(self) -> list[Json]:
         totals: dict[int, Json] = {}
-        for index, (finding, count) in enumerate(zip(self._by_id, counts)):
-            count -= earlier[index] if index < len(earlier) else 0
-            if count:
-                totals.setdefault(id(finding), {**finding, "count": 0})["count"] += count
+        for finding, count in zip(self._by_id, self.summary.get("finding_counts", [])):
+            totals.setdefault(id(finding), {**finding, "count": 0})["count"] += count
         return list(totals.values())
 
     def _whereabouts(self) -> str:
@@ -102,7 +93,8 @@ class Outcome:
         errors = [finding for finding in self._by_id if finding["level"] == "error"]
         if errors and self._options.misuse == "fail":
             self.status, self.reason = MISUSE, "misuse"
-            self.message = (f"stopped by {errors[0]['kind']}; "
+            place = f" at {errors[0]['source']}" if errors[0]["source"] else ""
+            self.message = (f"stopped by {errors[0]['kind']}{place}; "
                             "--misuse warn carries on with the hardware's values")
         elif self._trap:
             self.status, self.reason = TRAP, "trap"
@@ -134,7 +126,7 @@ class Outcome:
     def fill(self, report: Report) -> None:
         """Says how the run ended, and puts that in the report."""
         report.counters = self.summary.get("totals", {})
-        report.findings = self.findings(self.summary.get("finding_counts", []))
+        report.findings = self.findings()
         regions = [{**region, "array_use": array_use(region)}
                    for region in self.summary.get("regions", []) if region["runs"]]
         report.extra["regions"] = regions
@@ -145,7 +137,7 @@ class Outcome:
                 place = finding["source"] or f"pc {finding['pc']:#010x}"
                 say(f"{finding['kind']} at {place} happened {finding['count']:,} times")
         if self._trap:
-            stack: Stack = self.symbols.stack(self._trap["cpu"])
+            stack = self.symbols.stack(self._trap["cpu"])
             report.extra["trap"] = {"cause": self._trap["cause"],
                                     "address": self._trap["address"], **stack.as_json()}
         if self.status:

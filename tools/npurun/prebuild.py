@@ -1,7 +1,12 @@
 # SPDX-License-Identifier: MIT
-"""Builds the usual guests ahead of time, and puts the suites in images/."""
+"""For the Makefile: builds the usual guests ahead of time, and puts the suites in images/.
 
+--list also prints their folders in the cache, and --check FLAGS only compiles, for `make lint`.
+"""
+
+import itertools
 import sys
+from pathlib import Path
 
 from . import files, guest, jobs, paths, toolchain
 from .options import Options
@@ -9,7 +14,6 @@ from .report import CANNOT_RUN, Failure, say
 
 
 def check(warnings: list[str]) -> None:
-    """Compiles all guest code for every platform, for `make lint`."""
     with files.private_folder() as folder:
         isa_flags = toolchain.probe_isa_flags("rv32im", folder)
     for platform in guest.DEFINES:
@@ -18,24 +22,26 @@ def check(warnings: list[str]) -> None:
         toolchain.output_of("gcc", [*flags, *warnings, "-fsyntax-only", *sources])
 
 
-def build() -> None:
-    with files.private_folder() as folder:
-        for boot in ("bare", "opensbi"):
-            for isa in ("rv32im", "rv32i"):
-                options = Options(boot=boot, isa=isa)
-                jobs.matmul_program(options)
-                elf = jobs.suite_program(options)[0]
-                files.write_file(paths.IMAGES / f"suite-{boot}-{isa}.elf", elf.read_bytes())
-                files.write_file(paths.IMAGES / f"suite-{boot}-{isa}.bin",
-                                 guest.raw_image(elf, folder))
-    for platform in ("board", "monitor"):
-        guest.library(guest.Target(platform, "rv32i"))
+def build() -> list[Path]:
+    folders = [guest.library(guest.Target(platform, "rv32i")) for platform in ("board", "monitor")]
+    for boot, isa in itertools.product(["bare", "opensbi"], ["rv32im", "rv32i"]):
+        options, target = Options(boot=boot, isa=isa), guest.Target(boot, isa)
+        suite = jobs.suite_program(options)[0]
+        folders += [guest.library(target), suite.parent, jobs.matmul_program(options).parent,
+                    jobs.harness_object(target).parent]
+        with files.private_folder() as scratch:
+            raw = guest.raw_image(suite, scratch)
+        files.write_file(paths.IMAGES / f"suite-{target.name}.elf", suite.read_bytes())
+        files.write_file(paths.IMAGES / f"suite-{target.name}.bin", raw)
+    return folders
 
 
 if __name__ == "__main__":
     try:
         if sys.argv[1:2] == ["--check"]:
             check(sys.argv[2:])
+        elif sys.argv[1:] == ["--list"]:
+            print(*build(), sep="\n")
         else:
             build()
     except Failure as failure:

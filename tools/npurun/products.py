@@ -10,24 +10,25 @@ from numpy.typing import NDArray
 
 from . import guest, jobs
 from .machine import Ram
-from .options import Options
+from .options import KERNELS, Options
 from .report import Failure
 
-KERNEL_NUMBERS = {"auto": 0, "v1": 1, "v2": 2, "sw": 3, "user": 4}
 PRODUCT_T = struct.Struct("<15I")
-GUARD_WORDS = 256
+GUARD_BYTES = 1024
 
 # Ten times and more what a slow host takes, in seconds for each 4x4x4 piece of a product.
 PIECE_SECONDS = {"auto": 1e-5, "v1": 6e-5, "v2": 6e-5, "sw": 2e-5, "user": 2e-4}
 NO_MULTIPLIER_SLOWDOWN = 25
+TRACE_SLOWDOWN = 5
 START_SECONDS = 20
 
 
 @dataclass(frozen=True)
 class Product:
-    kernel: str
+    kernel: str  # one of KERNELS, or "user"
     a: NDArray[np.int8]
     b: NDArray[np.int8]
+    misalignment: int = 0  # bytes by which A and B start past a word
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -47,6 +48,11 @@ class Product:
         _, n, k = self.shape
         return (k + 3) * (n + 3 + 32) + 3 if self.kernel == "auto" else 0
 
+    def expected(self) -> NDArray[np.int32]:
+        """Doubles hold these sums exactly, and NumPy multiplies them far faster than integers."""
+        c: NDArray[np.float64] = self.a.astype(np.float64) @ self.b.astype(np.float64)
+        return c.astype(np.int64).astype(np.int32)
+
 
 def time_allowed(products: list[Product], options: Options) -> float:
     total = 0.0
@@ -54,43 +60,73 @@ def time_allowed(products: list[Product], options: Options) -> float:
         m, n, k = (size // 4 + 1 for size in product.shape)
         slow = product.kernel in ("sw", "user") and options.isa == "rv32i"
         total += m * n * k * PIECE_SECONDS[product.kernel] * (NO_MULTIPLIER_SLOWDOWN if slow else 1)
-    return START_SECONDS + round(total * (5 if options.trace else 1))
+    return START_SECONDS + round(total * (TRACE_SLOWDOWN if options.trace else 1))
+
+
+@dataclass(frozen=True)
+class Place:
+    """The addresses of one product: all of it, with any guards, and each matrix."""
+
+    start: int
+    a: int
+    b: int
+    c: int
+    end: int
 
 
 class Job:
-    """A list of products in RAM. With `fillings`, each C lies between guard words, starts as that
-    product's filling, and is reported with its guards as soon as the kernel returns."""
+    """A list of products in RAM. A user's kernel gets random guard words round every matrix and in
+    C, and the guest reports all of that memory the moment that the kernel returns."""
 
-    def __init__(self, products: list[Product], options: Options, folder: Path,
-                 fillings: list[bytes] | None = None) -> None:
-        start = jobs.job_address(options)
-        guard = 4 * GUARD_WORDS if fillings else 0
-        self._next = start + 4 + PRODUCT_T.size * len(products)
-        places = [(self._take(p.a.size), self._take(p.b.size), self._take(p.c_bytes + 2 * guard))
-                  for p in products]
-        self.c_addresses = [c + guard for _, _, c in places]
+    def __init__(self, products: list[Product], options: Options, folder: Path) -> None:
+        table = jobs.job_address(options)
+        self._next = table + 4 + PRODUCT_T.size * len(products)
+        self.places = [self._place(product) for product in products]
+        self.contents = [self._fill(*pair, options.seed) for pair in zip(products, self.places)]
 
         scratch_size = max(product.scratch_bytes for product in products)
         if options.board:
             if self._next > guest.BOARD_RAM_END:
-                raise Failure("bad-input", f"{products[-1].name} needs {self._next - start:,} "
-                              f"bytes, and --board has {guest.BOARD_RAM_END - start:,} to spare")
+                raise Failure("bad-input", f"{products[-1].name} needs {self._next - table:,} "
+                              f"bytes, and --board has {guest.BOARD_RAM_END - table:,} to spare")
             scratch_size = min(scratch_size, max(guest.BOARD_RAM_END - self._next - 16, 0))
         scratch = self._take(scratch_size)
 
         self.ram = Ram(folder, self._next)
-        table = [struct.pack("<I", len(products))]
-        for index, (product, (a, b, c)) in enumerate(zip(products, places)):
+        entries = [struct.pack("<I", len(products))]
+        for product, place, contents in zip(products, self.places, self.contents):
             m, n, k = product.shape
-            self.ram.write(a, product.a.tobytes())
-            self.ram.write(b, product.b.tobytes())
-            filling = fillings[index] if fillings else b""
-            self.ram.write(c, filling)
-            table.append(PRODUCT_T.pack(KERNEL_NUMBERS[product.kernel], m, n, k, a, k, b, n,
-                                        c + guard, n, 0, scratch, scratch_size, c, len(filling)))
-        self.ram.write(start, b"".join(table))
+            user = product.kernel == "user"
+            self.ram.write(place.start, contents)
+            entries.append(PRODUCT_T.pack(
+                0 if user else KERNELS.index(product.kernel), m, n, k, place.a, k, place.b, n,
+                place.c, n, 0, scratch, scratch_size, place.start, len(contents) if user else 0))
+        self.ram.write(table, b"".join(entries))
 
     def _take(self, size: int) -> int:
         address = self._next + -self._next % 16
         self._next = address + size
         return address
+
+    def _place(self, product: Product) -> Place:
+        # Wide enough for a kernel that rounds M up to the next 8 rows.
+        guard = GUARD_BYTES + 32 * product.shape[1] if product.kernel == "user" else 0
+        shift = product.misalignment
+        start = self._take(guard)
+        a = self._take(shift + product.a.size + guard) + shift
+        b = self._take(shift + product.b.size + guard) + shift
+        return Place(start, a, b, self._take(product.c_bytes + guard), self._next)
+
+    @staticmethod
+    def _fill(product: Product, place: Place, seed: int) -> bytes:
+        if product.kernel == "user":
+            contents = bytearray(np.random.default_rng(seed).bytes(place.end - place.start))
+        else:
+            contents = bytearray(place.c - place.start)
+        for address, matrix in [(place.a, product.a), (place.b, product.b)]:
+            contents[address - place.start:address - place.start + matrix.size] = matrix.tobytes()
+        return bytes(contents)
+
+    def result(self, index: int, product: Product) -> NDArray[np.int32]:
+        data = self.ram.read(self.places[index].c, product.c_bytes)
+        return np.frombuffer(data, np.dtype("<i4")).reshape(product.shape[:2])

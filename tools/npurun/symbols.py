@@ -14,7 +14,7 @@ from .report import Json
 
 RA, SP = 1, 2
 MAX_CALLS = 12
-RUNTIME_FUNCTIONS = {"npu_runtime_main", "_start"}
+RUNTIME_FUNCTIONS = {"npu_runtime_main", "_start", "__wrap_main"}
 
 # One of these only passes on what its caller asked for, whoever wrote it.
 GO_BETWEEN = re.compile(
@@ -89,17 +89,22 @@ class Symbols:
         self._frames: dict[int, list[Frame]] = {}
 
     @functools.cached_property
-    def _table(self) -> dict[str, tuple[int, int]]:
-        listing = toolchain.run_tool("nm", ["-P", self._elf.absolute()]).stdout if self._elf else ""
-        rows = re.findall(r"^(\S+) \w ([0-9a-f]+) ?([0-9a-f]*)$", listing, re.MULTILINE)
-        return {name: (int(start, 16) & 0xFFFF_FFFF, int(size or "0", 16))
-                for name, start, size in rows}
+    def _globals(self) -> dict[str, tuple[str, int, int]]:
+        arguments = ["-P", "-g", str(self._elf and self._elf.absolute())]
+        listing = toolchain.run_tool("nm", arguments).stdout if self._elf else ""
+        rows = re.findall(r"^(\S+) (\w) ([0-9a-f]+) ?([0-9a-f]*)$", listing, re.MULTILINE)
+        return {name: (kind, int(start, 16) & 0xFFFF_FFFF, int(size or "0", 16))
+                for name, kind, start, size in rows}
+
+    def kind_of(self, name: str) -> str | None:
+        """nm's letter for a global symbol."""
+        return self._globals[name][0] if name in self._globals else None
 
     def address_of(self, name: str) -> int | None:
-        return self._table[name][0] if name in self._table else None
+        return self._globals[name][1] if name in self._globals else None
 
     def is_within(self, address: int, function: str) -> bool:
-        start, size = self._table.get(function, (0, 0))
+        _, start, size = self._globals.get(function, ("", 0, 0))
         return start <= address < start + size
 
     @functools.cached_property
@@ -167,3 +172,9 @@ class Symbols:
                 break
             frames += found
         return Stack(cpu["pc"], tuple(frames))
+
+
+@functools.cache
+def symbols_of(elf: Path | None) -> Symbols:
+    """Shared between the runs of one program, so that its file is parsed once."""
+    return Symbols(elf)

@@ -44,11 +44,10 @@ def measure_product(shape: Shape, kernel: str, options: Options, check: bool = T
         elf = jobs.matmul_program(options)
         outcome = machine.run(machine.Program(elf, elf), options, folder, ram=job.ram,
                               timeout=time_allowed([product], options), watch=note_memory)
-        c = np.frombuffer(job.ram.read(job.c_addresses[0], product.c_bytes), np.dtype("<i4"))
+        c = job.result(0, product)
     if outcome.status:
         raise Failure("emulator", f"{kernel} at {product.name} failed: {outcome.message}")
-    # Doubles hold these sums exactly.
-    if check and not np.array_equal(c, (product.a.astype(float) @ product.b.astype(float)).ravel()):
+    if check and not np.array_equal(c, product.expected()):
         raise Failure("emulator", f"{kernel} at {product.name} differs from NumPy")
     first, last = outcome.marks
     return Measurement(between(first, last), last["host_time"] - first["host_time"], memory[0])

@@ -21,6 +21,11 @@ def _chosen_bits(names: list[str]) -> int:
 
 
 def run(options: Options, report: Report) -> None:
+    if options.driver:
+        from ..grading import grade  # late, as it needs NumPy
+
+        grade(options, report)
+        return
     chosen = _chosen_bits(options.names)
     elf, job_address = jobs.suite_program(options)
     tap = bytearray()

@@ -1,0 +1,59 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: MIT
+# Usage: install.sh PREFIX
+# Only npu-run goes on the PATH. The rest, QEMU included, goes in PREFIX/lib/npu-run, in the layout
+# of a checkout, and can be moved with it.
+
+# shellcheck source=scripts/common.sh
+. "$(dirname "$0")/common.sh"
+
+prefix=${1/#\~/$HOME}
+home=$prefix/lib/npu-run
+draft=$home.new
+qemu=build/qemu
+python=$(<build/python)
+
+copy_licences() {
+    local opensbi=$qemu/download/extras/usr/share/doc/opensbi/copyright
+    local picolibc=/usr/share/doc/picolibc-riscv64-unknown-elf/copyright
+    cp "$qemu/source/LICENSE" "$1/QEMU.txt"
+    if [ -f "$opensbi" ]; then
+        cp "$opensbi" "$1/OpenSBI.txt"
+    else
+        tar -xOf "$qemu/download/qemu.tar.xz" --wildcards '*/roms/opensbi/COPYING.BSD' \
+            >"$1/OpenSBI.txt"
+    fi
+    [ ! -f "$picolibc" ] || cp "$picolibc" "$1/picolibc.txt"
+    cat >"$1/README.txt" <<END
+npu-run is under the MIT licence (MIT.txt), except for what follows.
+
+build/bin/qemu-system-riscv32 is QEMU $(<"$qemu/source/VERSION"), under the GPL version 2 (QEMU.txt and
+GPL-2.0-or-later.txt). Its source is that release, from https://download.qemu.org/ or from Debian's
+source package qemu, with the changes in qemu-device/, built by scripts/build-qemu.sh.
+
+build/share/qemu holds OpenSBI, under the BSD 2-clause licence (OpenSBI.txt).
+The guests in build/cache are linked with picolibc, under BSD licences, and with libgcc.
+END
+}
+
+mkdir -p "$prefix/bin" "$prefix/lib" || die "cannot write to $prefix; choose another PREFIX"
+rm -rf "$draft"
+mkdir -p "$draft/build/cache" "$draft/tests" "$draft/images"
+cp -R run.sh VERSION README*.md LICENSES docs guest qemu-device scripts tools "$draft"
+cp -R tests/traces "$draft/tests"
+cp -R build/bin build/share build/python "$draft/build"
+copy_licences "$draft/LICENSES"
+find "$draft" -name __pycache__ -prune -exec rm -r {} +
+
+# Only what today's sources and compiler would ask for, so that a read-only copy starts at once.
+PYTHONPATH=tools "$python" -m npurun.prebuild --list | while IFS= read -r folder; do
+    cp -R "$folder" "$draft/build/cache"
+done
+cp images/*.* "$draft/images"
+"$python" -m compileall -q -s "$draft" --invalidation-mode checked-hash "$draft/tools"
+chmod -R a+rX,go-w "$draft"
+
+rm -rf "$home"
+mv "$draft" "$home"
+ln -sfn ../lib/npu-run/run.sh "$prefix/bin/npu-run"
+say "installed $prefix/bin/npu-run"

@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: MIT
+"""A report as JUnit XML, which most CI systems can show."""
+
+import re
+from xml.etree import ElementTree
+
+from .report import COUNTERS, Json
+
+NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def _add(parent: ElementTree.Element, tag: str, **attributes: object) -> ElementTree.Element:
+    texts = {name: NOT_IN_XML.sub("?", str(value)) for name, value in attributes.items()}
+    return ElementTree.SubElement(parent, tag, texts)
+
+
+def from_report(report: Json) -> bytes:
+    cases = report.get("cases", [])
+    failures = sum(not case["passed"] for case in cases)
+    # A run that stopped before any case could fail must not look like a pass.
+    broken = bool(report["status"]) and not failures
+    root = ElementTree.Element("testsuites")
+    suite = _add(root, "testsuite", name="npu-run", tests=len(cases) + broken, failures=failures,
+                 errors=int(broken))
+    for case in cases:
+        element = _add(suite, "testcase", classname=report.get("function", "suite"),
+                       name=case["name"])
+        if "baselines" in case:
+            properties = _add(element, "properties")
+            for name, value in ({key: case[key] for key in COUNTERS} | case["baselines"]).items():
+                _add(properties, "property", name=name, value=value)
+        findings = "\n".join(f"{finding['source']}: {finding['kind']}: {finding['message']}"
+                             for finding in case.get("findings", []))
+        if not case["passed"]:
+            _add(element, "failure", type=case.get("reason", "failed"),
+                 message=case.get("message", "not ok"))
+        if findings:
+            _add(element, "system-err").text = NOT_IN_XML.sub("?", findings)
+    if broken:
+        _add(_add(suite, "testcase", classname="npu-run", name="run"), "error",
+             type=report["reason"], message=report["message"])
+    ElementTree.indent(root)
+    document: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
+    return document + b"\n"

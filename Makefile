@@ -21,7 +21,7 @@ all: images ## set up, and build QEMU, the tools and the images
 set-up:
 	@scripts/set-up.sh
 
-programs: build/bin/qemu-system-riscv32 build/bin/npu-replay
+programs: build/bin/qemu-system-riscv32 build/bin/npu-replay build/bin/npu-film
 
 build/python: scripts/install-packages.sh
 	scripts/install-packages.sh run
@@ -32,8 +32,10 @@ build/python: scripts/install-packages.sh
 build/bin/qemu-system-riscv32: $(wildcard qemu-device/*/*) qemu-device/patches | build/python
 	scripts/build-qemu.sh
 
-build/bin/npu-replay: tools/replay/replay.c tools/replay/trace_reader.c $(MODEL) $(MODEL_HEADERS) \
-		tools/replay/trace_reader.h | build/python
+build/bin/npu-film: tools/replay/signals.c
+build/bin/npu-replay build/bin/npu-film: build/bin/npu-%: tools/replay/%.c \
+		tools/replay/trace_reader.c $(wildcard tools/replay/*.h) $(MODEL) $(MODEL_HEADERS) \
+		| build/python
 	$(HOST_CC) $(CFLAGS) $(filter %.c,$^) -o $@.new
 	mv $@.new $@
 

@@ -63,6 +63,13 @@ group_test() {
     need python3-pytest-xdist module xdist
     need device-tree-compiler have fdtget
     group_gdb
+    # Ubuntu has Chromium only as a snap, so there the tests of the page are skipped without it.
+    if ! grep -qs '^ID=ubuntu' /etc/os-release; then
+        need chromium have chromium
+        need chromium-driver have chromedriver
+        need fonts-dejavu-core test -d /usr/share/fonts
+    fi
+    need python3-selenium module selenium
 }
 
 group_gdb() { need gdb-multiarch have gdb-multiarch; }

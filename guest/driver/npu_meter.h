@@ -15,6 +15,7 @@
 #define NPU_METER_REGION_BEGIN 0x100u
 #define NPU_METER_REGION_END 0x104u
 #define NPU_METER_MARK 0x108u
+#define NPU_METER_MATRICES 0x10cu
 
 /* All count from power-on. */
 typedef enum {
@@ -75,6 +76,14 @@ NPU_INLINE void npu_region_begin(const char *name)
 NPU_INLINE void npu_region_end(void)
 {
     npu_meter_send(NPU_METER_REGION_END, NULL);
+}
+
+/* Call this before a product, with A and B filled in, and the page of the run shows them and C. */
+NPU_INLINE void npu_name_matrices(const int8_t *A, const int8_t *B, int m, int n, int k)
+{
+    const uintptr_t words[] = {(uintptr_t)A, (uintptr_t)B, m, n, k};
+
+    npu_meter_send(NPU_METER_MATRICES, words);
 }
 
 #endif

@@ -34,6 +34,7 @@ NPU_INLINE int run(const product_t *product)
     const npu_gemm_t *gemm = &product->gemm;
     npu_gemm_status_t status = NPU_GEMM_OK;
 
+    npu_name_matrices(gemm->a, gemm->b, gemm->m, gemm->n, gemm->k);
 #ifdef JOB_FOR_USER
     job_mark(NULL);
     job_user_kernel(gemm->a, gemm->b, gemm->c, gemm->m, gemm->n, gemm->k);

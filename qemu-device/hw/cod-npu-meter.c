@@ -21,9 +21,11 @@
 REG32(REGION_BEGIN, 0x100)
 REG32(REGION_END, 0x104)
 REG32(MARK, 0x108)
+REG32(MATRICES, 0x10c)
 
 #define MAX_REGIONS 256
 #define MAX_REGION_NAME 64
+#define MAX_MATRIX_SIZE 256
 #define MAX_MARKED_BYTES (256 * MiB)
 #define MARK_OVERHEAD_BYTES 256
 
@@ -149,6 +151,37 @@ static void cod_npu_mark(CodNpuState *s, uint32_t span)
     cod_npu_report(s, "mark", event);
 }
 
+static void cod_npu_note_matrix(CodNpuState *s, char name, uint32_t address,
+                                uint32_t rows, uint32_t columns)
+{
+    for (uint32_t i = 0; i < rows; i++, address += columns) {
+        uint8_t row[MAX_MATRIX_SIZE] = { 0 };
+        char text[2 * MAX_MATRIX_SIZE + 1] = "";
+
+        cod_cpu_read_ram(current_cpu, address, row, columns);
+        for (uint32_t j = 0; j < columns; j++) {
+            snprintf(&text[2 * j], 3, "%02x", row[j]);
+        }
+        cod_npu_record_note(s, "%c %s", name, text);
+    }
+}
+
+/* Puts a product's operands in the trace.  @words holds A, B, M, N and K. */
+static void cod_npu_name_matrices(CodNpuState *s, uint32_t words)
+{
+    uint32_t a = cod_cpu_read_word(current_cpu, words);
+    uint32_t b = cod_cpu_read_word(current_cpu, words + 4);
+    uint32_t m = cod_cpu_read_word(current_cpu, words + 8);
+    uint32_t n = cod_cpu_read_word(current_cpu, words + 12);
+    uint32_t k = cod_cpu_read_word(current_cpu, words + 16);
+
+    cod_npu_record_note(s, "matrices %u %u %u", m, n, k);
+    if (s->trace_text && MAX(m, MAX(n, k)) <= MAX_MATRIX_SIZE) {
+        cod_npu_note_matrix(s, 'a', a, m, k);
+        cod_npu_note_matrix(s, 'b', b, k, n);
+    }
+}
+
 static MemTxResult cod_npu_meter_write(void *opaque, hwaddr offset,
                                        uint64_t data, unsigned size,
                                        MemTxAttrs attrs)
@@ -169,6 +202,9 @@ static MemTxResult cod_npu_meter_write(void *opaque, hwaddr offset,
         break;
     case A_MARK:
         cod_npu_mark(s, data);
+        break;
+    case A_MATRICES:
+        cod_npu_name_matrices(s, data);
         break;
     default:
         qemu_log_mask(LOG_GUEST_ERROR, "%s: bad offset 0x%" HWADDR_PRIx "\n",

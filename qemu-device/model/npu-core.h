@@ -133,6 +133,12 @@ uint64_t npu_idle_cycle(const NpuCore *npu);
 /* False for a state that no accesses could have led to. */
 bool npu_valid(const NpuCore *npu);
 
+static inline bool npu_same_reply(NpuReply a, NpuReply b)
+{
+    return a.hangs == b.hangs &&
+           (a.hangs || (a.value == b.value && a.ack == b.ack));
+}
+
 static inline int npu_element(NpuRow row, unsigned index)
 {
     return (int8_t)(row.word >> (8 * index));

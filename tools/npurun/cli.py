@@ -25,7 +25,9 @@ def _interrupt(number: int, frame: FrameType | None) -> None:
 
 def _check_outputs(options: Options) -> None:
     taken = [*options.inputs, *options.driver, *filter(None, [options.json, options.junit])]
-    for path, own_suffixes in [(options.trace, {".trace"}), (options.output, files.DATA_SUFFIXES)]:
+    results = {".npy", ".csv", ".tsv", ".bin"} if options.command != "view" else set()
+    outputs = [(options.trace, {".trace"}), (options.output, results), (options.view, set())]
+    for path, own_suffixes in outputs:
         if path:
             files.check_output(path, taken, own_suffixes)
             taken.append(path)
@@ -57,7 +59,12 @@ def _run(arguments: list[str], report: Report) -> None:
     if os.environ.get("NPU_SET_UP_FAILED"):
         raise Failure("set-up", "setting up failed; the reason is above")
     module = "execute" if options.command == "exec" else options.command
-    importlib.import_module(f"npurun.commands.{module}").run(options, report)
+    with files.private_folder() as folder:
+        if options.view:
+            options.trace = options.trace or folder / "run.trace"
+        importlib.import_module(f"npurun.commands.{module}").run(options, report)
+        if options.view:
+            importlib.import_module("npurun.commands.view").of_run(options, report)
     sys.stdout.flush()
 
 

@@ -46,8 +46,9 @@ def _sources(folder: str) -> list[Path]:
 
 @functools.cache
 def _ingredients() -> str:
-    everything = sorted(path for path in paths.GUEST.glob("*/*") if path.parent.name != "examples")
-    contents = [path.read_bytes() for path in everything + [Path(__file__)] if path.is_file()]
+    everything = [Path(__file__), *sorted(paths.GUEST.glob("*/*"))]
+    contents = [path.read_bytes() for path in everything
+                if path.is_file() and path.parent.name != "examples"]
     return cache.digest([toolchain.output_of("gcc", ["--version"]).encode(), *contents])
 
 

@@ -38,6 +38,9 @@ class Options:
     gdb_port: int | None = None
     attach: bool = False
     trace: Path | None = None
+    view: Path | None = None
+    first: int | None = None
+    last: int | None = None
 
     cflags: list[str] = field(default_factory=list)
     driver: list[Path] = field(default_factory=list)
@@ -110,6 +113,14 @@ def _add_machine(parser: Parser) -> None:
     add("--trace", type=Path, metavar="FILE", help="record every bus access")
 
 
+def _add_viewing(parser: Parser, of_run: bool) -> None:
+    add = parser.add_argument_group("viewing").add_argument
+    if of_run:
+        add("--view", type=Path, metavar="PAGE.html", help="make the page, or a .vcd, of this run")
+    add("--from", dest="first", type=_integer(0, 2**61), metavar="CYCLE", help="start there")
+    add("--to", dest="last", type=_integer(0, 2**61), metavar="CYCLE", help="end there")
+
+
 def _add_grading(parser: Parser, with_cases: bool) -> None:
     add = parser.add_argument_group("testing your kernel, with --driver").add_argument
     add("--function", type=identifier, metavar="NAME", help="default: npu_matmul_v1")
@@ -134,12 +145,14 @@ def _matmul(parser: Parser) -> None:
                         help=".npy, or else CSV (default: CSV on standard output)")
     parser.add_argument("--kernel", choices=KERNELS, help="default: auto, which is npu_gemm")
     _add_grading(parser, with_cases=False)
+    _add_viewing(parser, of_run=True)
     _add_machine(parser)
 
 
 def _exec(parser: Parser) -> None:
     parser.add_argument("inputs", nargs="+", type=Path, metavar="FILE",
                         help=".c, .S, .h and .ld files, or one .elf or .bin")
+    _add_viewing(parser, of_run=True)
     _add_machine(parser)
 
 
@@ -158,6 +171,14 @@ def _replay(parser: Parser) -> None:
     parser.add_argument("--misuse", choices=["fail", "warn", "off"], help="off lists no findings")
 
 
+def _view(parser: Parser) -> None:
+    parser.add_argument("inputs", nargs="+", type=Path, metavar="TRACE",
+                        help="up to four, to be shown side by side")
+    parser.add_argument("-o", "--output", type=Path, metavar="PAGE.html", required=True,
+                        help="or a name that ends in .vcd, for waveforms")
+    _add_viewing(parser, of_run=False)
+
+
 def _bench(parser: Parser) -> None:
     parser.add_argument("names", nargs="*", metavar="SECTION",
                         help=f"any of {', '.join(BENCH_SECTIONS)} (default: all)")
@@ -166,7 +187,7 @@ def _bench(parser: Parser) -> None:
 
 
 COMMANDS = {"suite": _suite, "matmul": _matmul, "exec": _exec, "image": _image, "replay": _replay,
-            "bench": _bench}
+            "view": _view, "bench": _bench}
 
 
 def _join_cflags(arguments: list[str]) -> list[str]:
@@ -197,6 +218,8 @@ def parse(arguments: list[str]) -> Options:
         parser.error("--board is rv32i with no firmware, so --boot and --isa cannot differ")
     if not options.driver and (options.function or options.all_shapes or given.get("multiple")):
         parser.error("--function, --multiple and --all-shapes need --driver")
+    if options.last is not None and (options.first or 0) > options.last:
+        parser.error("--from is after --to")
     if not options.isa:
         options.isa = "rv32i" if options.board or options.command == "image" else "rv32im"
     options.gdb = options.gdb or options.attach or options.gdb_port is not None

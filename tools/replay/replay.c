@@ -49,11 +49,6 @@ static void print_findings(void)
     }
 }
 
-static bool same_reply(NpuReply a, NpuReply b)
-{
-    return a.hangs == b.hangs && (a.hangs || (a.value == b.value && a.ack == b.ack));
-}
-
 static void print_event(const NpuEvent *event)
 {
     char text[NPU_TRACE_LINE_SIZE];
@@ -88,7 +83,7 @@ int main(void)
             NpuReply reply = npu_access(&npu, &event.access);
 
             cycles = reply.ack;
-            if (!same_reply(reply, event.reply)) {
+            if (!npu_same_reply(reply, event.reply)) {
                 print_difference(&event, reply, reader.line);
                 break;
             }

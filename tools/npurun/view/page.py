@@ -1,0 +1,99 @@
+# SPDX-License-Identifier: MIT
+"""One self-contained HTML file, from tools/viewer and the films."""
+
+import base64
+import json
+import re
+import zlib
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import paths
+from ..report import Json
+from . import origins
+from .film import Film
+
+VIEWER = paths.ROOT / "tools" / "viewer"
+SCRIPTS = ["run.js", "panels.js", "array.js", "matrices.js", "timeline.js", "main.js"]
+MOST_REGIONS = 20_000
+
+
+class Columns:
+    """Arrays of 32-bit words, laid end to end for the page to take apart."""
+
+    def __init__(self) -> None:
+        self._parts: list[bytes] = []
+        self._words = 0
+
+    def add(self, values: ArrayLike, rising: bool = False) -> Json:
+        """Cycles are stored as differences, which compress far better."""
+        words = np.asarray(values).astype("<u4")
+        self._parts.append((np.diff(words, prepend=np.uint32(0)) if rising else words).tobytes())
+        self._words += len(words)
+        return {"at": self._words - len(words), "length": len(words), "rising": rising}
+
+    def encoded(self) -> str:
+        return base64.b64encode(zlib.compress(b"".join(self._parts), 3)).decode()
+
+
+def _regions(film: Film) -> list[Json]:
+    regions: list[Json] = []
+    unfinished: list[Json] = []
+    for cycle, text in film.notes:
+        if text.startswith("begin "):
+            unfinished.append({"name": text[6:], "from": cycle, "to": film.length,
+                               "depth": len(unfinished)})
+            regions.append(unfinished[-1])
+        elif text == "end" and unfinished:
+            unfinished.pop()["to"] = cycle
+    return [r for r in regions if r["to"] > 0 and r["from"] < film.length][:MOST_REGIONS]
+
+
+def _product(product: origins.Named, columns: Columns) -> Json:
+    described: Json = {"cycle": product.cycle, "m": product.m, "n": product.n, "k": product.k,
+                       "shown": product.whole, "guessed": product.guessed}
+    if product.whole:
+        results = np.array(product.results, np.int64).reshape(-1, 3)
+        described.update(
+            {name: columns.add(np.frombuffer(product.data[name], np.int8)) for name in "ab"},
+            resultCycle=columns.add(results[:, 0], rising=True),
+            resultIndex=columns.add(results[:, 1]), resultValue=columns.add(results[:, 2]))
+    return described
+
+
+def _run(film: Film, columns: Columns) -> Json:
+    products = origins.named_products(film)
+    changes = np.concatenate([film.changes, origins.trace_origins(film, products)])
+    changes = changes[np.lexsort((changes["cycle"], changes["signal"]))]
+    signal_count = sum(map(len, film.signals.values()))
+    tmuls: dict[str, Any] = {
+        "Cycle": [t.cycle for t in film.tmuls], "End": [t.last_busy for t in film.tmuls],
+        "Rows": [len(t.inputs) for t in film.tmuls], "ABase": [t.a_base for t in film.tmuls],
+        "CBase": [t.c_base for t in film.tmuls], "Acc": [t.acc for t in film.tmuls]}
+    return {
+        "name": film.name, "start": film.start, "length": film.length, "resets": film.resets,
+        "signals": {name: numbers.start for name, numbers in film.signals.items()},
+        "findings": film.findings, "findingCount": film.finding_count, "regions": _regions(film),
+        "products": [_product(product, columns) for product in products],
+        "firstChange": columns.add(np.searchsorted(changes["signal"], range(signal_count + 1))),
+        "changeCycle": columns.add(changes["cycle"], rising=True),
+        "changeValue": columns.add(changes["value"]),
+        **{"access" + name.title(): columns.add(film.accesses[name], name in ("cycle", "ack"))
+           for name in film.accesses.dtype.names or ()},
+        "ldtileCycle": columns.add([cycle for cycle, _ in film.ldtiles], rising=True),
+        "ldtileEnd": columns.add([end for _, end in film.ldtiles], rising=True),
+        **{"tmul" + name: columns.add(values) for name, values in tmuls.items()},
+    }
+
+
+def html(films: list[Film]) -> bytes:
+    columns = Columns()
+    # With no "<" in it, no name can end the script element. The page shows names as text.
+    runs = json.dumps([_run(film, columns) for film in films]).replace("<", "\\u003c")
+    parts = {"style": (VIEWER / "style.css").read_text("utf-8"), "runs": runs,
+             "columns": columns.encoded(),
+             "script": "".join((VIEWER / name).read_text("utf-8") for name in SCRIPTS)}
+    template = (VIEWER / "page.html").read_text("utf-8")
+    return re.sub(r"\{\{(\w+)\}\}", lambda match: parts[match[1]], template).encode()

@@ -1,0 +1,202 @@
+/* SPDX-License-Identifier: MIT
+ *
+ * Usage: npu-film FROM TO MOST-CYCLES CHANGES-FILE ACCESSES-FILE <TRACE
+ *
+ * Plays a trace a cycle at a time, and records a window of it for the viewer. The two files are
+ * arrays of the structures below, in cycles from the start of the window. Commands, findings, the
+ * guest's notes and the window itself go to standard output as lines of tab-separated fields.
+ */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "npu-check.h"
+#include "signals.h"
+#include "trace_reader.h"
+
+typedef struct {
+    uint32_t cycle, signal, value;
+} change_t;
+
+typedef struct {
+    uint32_t cycle, ack, offset, value, write, hangs;
+} access_t;
+
+enum {
+    SIGNALS = sizeof(signals_t) / sizeof(uint32_t),
+    LONGEST_WINDOW = 2000000000,
+    MOST_FINDINGS = 2000,
+    LONGEST_COMMAND = 80,
+};
+
+static NpuCore npu = {.always_step = true};
+static NpuCore checked; /* answers the accesses, to be compared with the trace */
+static signals_t shown, now;
+static FILE *changes, *accesses;
+
+static uint64_t from, to, cycles_left;
+static uint64_t last_cycle;  /* the last that was recorded */
+static uint64_t quiet_cycle; /* from here on, nothing happens unless an engine runs */
+static uint64_t findings;
+static bool full;
+
+static bool in_window(uint64_t cycle)
+{
+    return cycle >= from && cycle <= to;
+}
+
+static void record_changes(uint64_t cycle)
+{
+    const uint32_t *before = (const uint32_t *)&shown;
+    const uint32_t *after = (const uint32_t *)&now;
+
+    for (uint32_t signal = 0; signal < SIGNALS; signal++) {
+        if (before[signal] != after[signal])
+            fwrite(&(change_t){cycle - from, signal, after[signal]}, sizeof(change_t), 1, changes);
+    }
+    shown = now;
+    last_cycle = cycle;
+}
+
+/* One cycle, with the write or the reset that happens in it, if any. */
+static void run_cycle(const NpuEvent *event)
+{
+    uint64_t cycle = npu.cycle;
+
+    if (in_window(cycle) && (cycles_left-- == 0 || cycle - from > LONGEST_WINDOW)) {
+        full = true;
+        to = last_cycle;
+    }
+    if (in_window(cycle))
+        signals_before_cycle(&now, &npu);
+    if (event && event->type == NPU_EVENT_ACCESS)
+        npu_access(&npu, &event->access);
+    npu_advance(&npu, cycle + 1);
+    if (in_window(cycle)) {
+        signals_after_cycle(&now, &npu);
+        record_changes(cycle);
+    }
+    if (event && event->type == NPU_EVENT_RESET)
+        npu_reset(&npu, cycle);
+    if ((event || npu_idle_cycle(&npu)) && quiet_cycle < cycle + 3)
+        quiet_cycle = cycle + 3;
+}
+
+static void run_until(uint64_t cycle)
+{
+    if (npu.cycle < from)
+        npu_advance(&npu, cycle < from ? cycle : from);
+    while (npu.cycle < cycle && npu.cycle <= to && (npu.cycle < quiet_cycle || npu.cycle == from))
+        run_cycle(NULL);
+    npu_advance(&npu, cycle);
+}
+
+static void print_findings(const NpuAccess *access)
+{
+    unsigned kinds = npu_check(&npu, access);
+    NpuFinding f;
+
+    for (NpuKind kind = 0; kind < NPU_KIND_COUNT; kind++) {
+        if ((kinds & NPU_KIND_BIT(kind)) && findings++ < MOST_FINDINGS) {
+            npu_explain(&npu, access, kind, &f);
+            printf("finding\t%" PRIu64 "\t%s\t%s\t%s\t%s\t%s\n", access->cycle, f.kind, f.level,
+                   f.what, f.board, f.remedy);
+        }
+    }
+}
+
+static void print_commands(uint64_t cycle)
+{
+    const NpuTmul *tmul = &npu.tmul;
+
+    if (npu.ldtile.active && npu.ldtile.start == cycle)
+        printf("ldtile\t%" PRIu64 "\t%" PRIu64 "\n", cycle, npu_ldtile_last_busy(&npu));
+    if (!tmul->active || tmul->start != cycle)
+        return;
+    printf("tmul\t%" PRIu64 "\t%" PRIu64 "\t%d\t%d\t%d", cycle, npu_tmul_last_busy(&npu),
+           tmul->a_base, tmul->c_base, tmul->acc);
+    for (int k = 0; k < NPU_LANES; k++)
+        printf("\t%" PRIu32, npu.weights[k].word);
+    for (int i = 0; i < tmul->rows; i++)
+        printf("\t%" PRIu32, npu.l0a[(tmul->a_base + i) % NPU_ROWS].word);
+    printf("\n");
+}
+
+/* False if the trace and the model differ. */
+static bool play_access(const NpuEvent *event)
+{
+    const NpuAccess *access = &event->access;
+    NpuReply reply = npu_access(&checked, access);
+    bool shows = in_window(access->cycle);
+
+    if (!npu_same_reply(reply, event->reply))
+        return false;
+    if (shows) {
+        access_t record = {access->cycle - from, reply.ack - from,
+                           access->offset,       access->write ? access->value : reply.value,
+                           access->write,        reply.hangs};
+
+        fwrite(&record, sizeof record, 1, accesses);
+        print_findings(access);
+    }
+    /* A read changes nothing, so the stepping model needs only to keep running through it. */
+    if (quiet_cycle < reply.ack + NPU_BUS_GAP)
+        quiet_cycle = reply.ack + NPU_BUS_GAP;
+    if (access->write)
+        run_cycle(event);
+    if (access->write && shows)
+        print_commands(access->cycle);
+    return true;
+}
+
+static void play(trace_reader_t *reader)
+{
+    bool first = true;
+    NpuEvent event;
+
+    while (trace_next(reader, &event)) {
+        uint64_t cycle = event.access.cycle;
+
+        if (event.type == NPU_EVENT_NONE) {
+            if (strncmp(reader->text, "#@ ", 3) == 0)
+                printf("note\t%s\n", reader->text + 3);
+            continue;
+        }
+        if (first && from < cycle)
+            from = cycle; /* there is nothing to see before the first event */
+        first = false;
+        run_until(cycle);
+        if (cycle > to)
+            return;
+        if (event.type == NPU_EVENT_RESET) {
+            npu_reset(&checked, cycle);
+            run_cycle(&event);
+            printf("reset\t%" PRIu64 "\n", cycle);
+        } else if (!play_access(&event)) {
+            printf("difference\t%" PRIu64 "\n", reader->line);
+            return;
+        }
+    }
+    if (!first && from < quiet_cycle + LONGEST_COMMAND)
+        run_until(quiet_cycle + LONGEST_COMMAND);
+}
+
+int main(int argc, char **argv)
+{
+    trace_reader_t reader = {.file = stdin};
+
+    if (argc != 6 || !(changes = fopen(argv[4], "wb")) || !(accesses = fopen(argv[5], "wb")))
+        return 2;
+    from = strtoull(argv[1], NULL, 10);
+    to = strtoull(argv[2], NULL, 10);
+    cycles_left = strtoull(argv[3], NULL, 10);
+
+#define PRINT_SIGNAL(name, count) printf("signal\t%s\t%d\n", #name, count);
+    EACH_STATE_SIGNAL(PRINT_SIGNAL)
+    EACH_ACTIVITY_SIGNAL(PRINT_SIGNAL)
+    play(&reader);
+    if (reader.error)
+        printf("malformed\t%" PRIu64 "\t%s\n", reader.line, reader.error);
+    printf("window\t%" PRIu64 "\t%" PRIu64 "\t%d\t%" PRIu64 "\n", from, last_cycle, full, findings);
+    return fclose(changes) || fclose(accesses);
+}

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT
+ *
+ * The model's state and activity as numbered 32-bit signals, which is all that the viewer knows.
+ */
+#ifndef SIGNALS_H
+#define SIGNALS_H
+
+#include "npu-core.h"
+
+/* The state at the start of a cycle. X(name, how many) */
+#define EACH_STATE_SIGNAL(X)                                                                       \
+    X(a_base, 1)                                                                                   \
+    X(b_base, 1)                                                                                   \
+    X(c_base, 1)                                                                                   \
+    X(m_rows, 1)                                                                                   \
+    X(done, 1)                                                                                     \
+    X(ldtile_busy, 1)                                                                              \
+    X(tmul_busy, 1)                                                                                \
+    X(weights, NPU_LANES)                                                                          \
+    X(weights_known, NPU_LANES)                                                                    \
+    X(l0b, NPU_LANES)                                                                              \
+    X(l0b_known, NPU_LANES)                                                                        \
+    X(l0a, NPU_ROWS)                                                                               \
+    X(l0a_known, NPU_ROWS)                                                                         \
+    X(l0c, NPU_ROWS *NPU_LANES)                                                                    \
+    X(l0c_known, NPU_ROWS)
+
+/* What happens during it. A row is given plus one, so that 0 is none. */
+#define EACH_ACTIVITY_SIGNAL(X)                                                                    \
+    X(l0a_reading, 1)                                                                              \
+    X(l0b_reading, 1)                                                                              \
+    X(l0c_writing, 1)                                                                              \
+    X(shifting, 1)                                                                                 \
+    X(shifting_in, 1)                                                                              \
+    X(cell, NPU_LANES *NPU_LANES)
+
+/* A cell is 0 when idle. Otherwise it has the element of A in bits 0-7, the TMUL's row in bits
+ * 8-13, and from bit 14 the partial sum that leaves it, plus this. */
+#define CELL_SUM_BIAS (1 << 17)
+
+#define DECLARE_SIGNAL(name, count) uint32_t name[count];
+
+typedef struct {
+    EACH_STATE_SIGNAL(DECLARE_SIGNAL)
+    EACH_ACTIVITY_SIGNAL(DECLARE_SIGNAL)
+} signals_t;
+
+/* Fills in everything but the cells, before the model's present cycle happens. */
+void signals_before_cycle(signals_t *signals, const NpuCore *npu);
+
+/* Fills in the cells, afterwards. The model must be one that always steps. */
+void signals_after_cycle(signals_t *signals, const NpuCore *npu);
+
+#endif

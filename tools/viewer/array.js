@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: MIT
+// The 4x4 array. Weights come in at the top, A from the left, and sums leave at the bottom.
+
+const ARRAY = { left: 140, top: 48, across: 105, down: 72, width: 96, height: 58 };
+
+function addShape(parent, tag, attributes, text = "") {
+  const shape = parent.appendChild(document.createElementNS("http://www.w3.org/2000/svg", tag));
+  for (const [name, value] of Object.entries(attributes)) shape.setAttribute(name, value);
+  shape.textContent = text;
+  return shape;
+}
+
+// A number on a coloured ground. Returns a function that sets it, or with null hides it.
+function addChip(parent, kind, x, y, width) {
+  const chip = addShape(parent, "g", { class: kind });
+  addShape(chip, "rect", { x: x - width / 2, y: y - 11, width, height: 22, rx: kind === "a" ? 11 : 3 });
+  const text = addShape(chip, "text", { x, y });
+  return value => {
+    chip.classList.toggle("empty", value === null);
+    setText(text, value ?? "");
+    text.style.fontSize = width < 44 && String(value).length > 2 ? "13px" : "";
+  };
+}
+
+class ArrayDrawing {
+  constructor(svg) {
+    const { left, top, across, down, width, height } = ARRAY;
+    const lanes = [0, 1, 2, 3];
+    const x = j => left + j * across + width / 2;
+    const y = k => top + k * down + height / 2;
+    this.svg = svg;
+    for (const i of lanes) {
+      addShape(svg, "path", { class: "wire", d: `M${x(i)} 28V436m-6 -8l6 8l6 -8` });
+      addShape(svg, "path", { class: "wire", d: `M2 ${y(i) - 13}H${x(3)}` });
+    }
+    addShape(svg, "text", { class: "label", x: 66, y: 16 }, "weights ↓");
+    addShape(svg, "text", { class: "label", x: 44, y: 46 }, "from L0A →");
+    addShape(svg, "text", { class: "label", x: 66, y: 420 }, "sums to L0C ↓");
+
+    this.incoming = lanes.map(j => addChip(svg, "w", x(j), 16, 46));
+    this.cells = lanes.map(k => lanes.map(j => this.addCell(x(j), y(k), 4 * k + j)));
+    // Row k of the array gets its element k cycles late, and column j's sum waits for the last's.
+    this.waiting = lanes.map(k => lanes.slice(0, k + 1).map(
+      place => addChip(svg, "a", left - 20 - 34.5 * place, y(k) - 13, 33)));
+    this.leaving = lanes.map(j => lanes.slice(j).map(
+      place => addChip(svg, "sum", x(j), y(3) + 46 + 24 * place, 76)));
+  }
+
+  addCell(x, y, number) {
+    const { width, height } = ARRAY;
+    const group = addShape(this.svg, "g", { class: "cell", "data-cell": number });
+    addShape(group, "rect", { class: "frame", x: x - width / 2, y: y - height / 2, width, height, rx: 7 });
+    addShape(group, "text", { class: "times", x, y: y - 13 }, "×");
+    return {
+      group, a: addChip(group, "a", x - 25, y - 13, 40), w: addChip(group, "w", x + 25, y - 13, 40),
+      sum: addChip(group, "sum", x, y + 13, 76),
+    };
+  }
+
+  show(run, cycle) {
+    const shifting = run.value("shifting", cycle) === 1;
+    const incoming = elementsOf(run.value("shifting_in", cycle));
+    this.svg.classList.toggle("shifting", shifting);
+    this.incoming.forEach((set, j) => set(shifting ? incoming[j] : null));
+    this.cells.forEach((row, k) => {
+      const weights = elementsOf(run.value("weights", cycle, k));
+      row.forEach((drawn, j) => {
+        const cell = run.cell(k, j, cycle);
+        drawn.group.classList.toggle("working", cell !== null);
+        drawn.w(run.value("weights_known", cycle, k) ? weights[j] : "·");
+        drawn.a(cell?.a ?? null);
+        drawn.sum(cell?.sum ?? null);
+      });
+    });
+    // What waits at the edges is what the edge cells are about to hold, or have just held.
+    const busy = run.value("tmul_busy", cycle);
+    this.waiting.forEach((chips, k) => chips.forEach(
+      (set, place) => set(busy ? run.cell(k, 0, cycle + 1 + place)?.a ?? null : null)));
+    this.leaving.forEach((chips, j) => chips.forEach(
+      (set, place) => set(busy ? run.cell(3, j, cycle - 1 - place)?.sum ?? null : null)));
+  }
+}

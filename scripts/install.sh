@@ -39,7 +39,7 @@ END
 mkdir -p "$prefix/bin" "$prefix/lib" || die "cannot write to $prefix; choose another PREFIX"
 rm -rf "$draft"
 mkdir -p "$draft/build/cache" "$draft/tests" "$draft/images"
-cp -R run.sh VERSION README*.md LICENSES docs guest qemu-device scripts tools "$draft"
+cp -R run.sh VERSION README*.md LICENSES demo docs guest qemu-device scripts tools "$draft"
 cp -R tests/traces "$draft/tests"
 cp -R build/bin build/share build/python "$draft/build"
 copy_licences "$draft/LICENSES"

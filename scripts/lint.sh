@@ -54,5 +54,5 @@ fi
 
 say "shellcheck, flake8 and mypy"
 shellcheck -x run.sh .ci/run scripts/*.sh
-"$python" -m flake8 tools tests
+"$python" -m flake8 tools tests demo
 "$python" -m mypy

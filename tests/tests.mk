@@ -5,12 +5,12 @@
 
 UNIT_TESTS := $(addprefix build/tests/,test_model test_properties test_driver test_driver_polling)
 FUZZERS := $(addprefix build/tests/,fuzz_model fuzz_trace)
-TEST_INCLUDES := -Itools/replay -Iguest/driver -DNPU_HOST_BUS
+TEST_INCLUDES := -Itools/replay -Iguest/driver -Iguest/nn -DNPU_HOST_BUS
 TEST_HEADERS := $(wildcard tests/unit/*.h tools/replay/*.h) $(MODEL_HEADERS) $(DRIVER_HEADERS)
 TRACE_READER := tools/replay/trace_reader.c
 
 test: images test-packages ## set up, and run all the tests (NPU_MODELS=DIR adds MLPerf Tiny's)
-	@$(MAKE) --no-print-directory -j$(shell nproc) -O unit fuzz-short
+	@$(MAKE) --no-print-directory -j$(shell nproc) -O unit fuzz-short build/tests/libhost.a
 	@$(MAKE) --no-print-directory end-to-end
 
 test-packages: set-up
@@ -21,7 +21,15 @@ unit: $(UNIT_TESTS:%=%.run)
 build/tests/test_%.run: build/tests/test_%
 	$<
 
-end-to-end:
+build/tests/libhost.a: $(MODEL) $(DRIVER) $(wildcard guest/nn/*) tests/unit/run_model.c \
+		$(TEST_HEADERS)
+	@mkdir -p $@.objects; echo "AR $@"; rm -f $@ $@.objects/*
+	@for source in $(filter %.c,$^); do \
+	    $(HOST_CC) $(SANITIZE) $(TEST_INCLUDES) -c $$source -o $@.objects/$${source##*/}.o || exit; \
+	done
+	@$(AR) rcs $@ $@.objects/*.o
+
+end-to-end: build/tests/libhost.a
 	$(PYTHON) -m pytest -q -n auto tests
 
 link_test = @mkdir -p $(@D); echo "CC $@"; \
@@ -49,9 +57,10 @@ run_fuzzers = for fuzzer in $(FUZZERS); do \
 	done
 
 FUZZ_SECONDS ?= 60
-fuzz: test-packages ## fuzz the model and the trace parser, each for FUZZ_SECONDS
+fuzz: test-packages ## fuzz the model and the trace parser for FUZZ_SECONDS, and the .tflite reader
 	@$(MAKE) --no-print-directory $(FUZZERS)
 	@$(call run_fuzzers,-max_total_time=$(FUZZ_SECONDS))
+	NPU_FUZZ_ROUNDS=3000 $(PYTHON) -m pytest -q -n auto tests/test_infer.py -k damage
 
 fuzz-short: $(FUZZERS)
 	@$(call run_fuzzers,-seed=1 -runs=30000)

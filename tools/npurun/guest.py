@@ -18,7 +18,7 @@ BOARD_RAM_END = RAM_BASE + 8 * MIB
 START_ADDRESSES = {"bare": RAM_BASE, "opensbi": 0x8040_0000, "board": RAM_BASE,
                    "monitor": 0x8010_0000}
 
-LIBRARY_FOLDERS = ["driver", "runtime"]
+LIBRARY_FOLDERS = ["driver", "nn", "runtime"]
 DEFINES = {"bare": [], "opensbi": ["-DNPU_OPENSBI"], "board": ["-DNPU_BOARD"],
            "monitor": ["-DNPU_BOARD", "-DNPU_MONITOR"]}
 COMMON_FLAGS = ["-O2", "-g", "-Wall", "-mstrict-align", "-ffunction-sections", "-fdata-sections",
@@ -57,7 +57,8 @@ def _key(target: Target, *more: object) -> str:
 
 
 def compiler_flags(target: Target, isa_flags: list[str]) -> list[str]:
-    return [*isa_flags, *COMMON_FLAGS, *DEFINES[target.platform], f"-I{paths.GUEST / 'driver'}"]
+    includes = [f"-I{paths.GUEST / folder}" for folder in ("driver", "nn")]
+    return [*isa_flags, *COMMON_FLAGS, *DEFINES[target.platform], *includes]
 
 
 def _run_project_gcc(target: Target, arguments: Sequence[str | Path], scratch: Path) -> None:

@@ -154,9 +154,9 @@ def write_csv(stream: BinaryIO, matrix: NDArray[Any]) -> None:
 
 
 def write_array(path: Path, array: NDArray[Any]) -> None:
-    """As .npy if that is the suffix, and otherwise as CSV with a line for each first index."""
+    """As .npy if that is the suffix. Otherwise it must be a matrix, and is written as CSV."""
     with files.replacing(path) as stream:
         if path.suffix.lower() == ".npy":
             np.save(stream, array)
         else:
-            write_csv(stream, array.reshape(len(array), math.prod(array.shape[1:])))
+            write_csv(stream, array)

@@ -14,7 +14,7 @@ from typing import NoReturn
 from .report import Failure
 
 KERNELS = ("auto", "v1", "v2", "sw")
-BENCH_SECTIONS = ("cycles", "host", "scale")
+BENCH_SECTIONS = ("cycles", "host", "scale", "networks")
 MAX_CPI = 1000
 
 
@@ -26,6 +26,7 @@ class Options:
     output: Path | None = None
     json: Path | None = None
     junit: Path | None = None
+    emit: Path | None = None
 
     boot: str = "bare"
     isa: str = ""
@@ -166,6 +167,20 @@ def _image(parser: Parser) -> None:
     _add_compiler(parser)
 
 
+def _demo(parser: Parser) -> None:
+    parser.add_argument("--kernel", choices=["auto", "sw"], help="sw uses only the CPU")
+    _add_machine(parser)
+
+
+def _infer(parser: Parser) -> None:
+    parser.add_argument("inputs", nargs=2, type=Path, metavar="FILE",
+                        help="an int8 .tflite model, and a .npy of one or more samples")
+    parser.add_argument("-o", "--output", type=Path, metavar="OUT",
+                        help=".npy, or else CSV (default: CSV on standard output)")
+    parser.add_argument("--emit", type=Path, metavar="DIR", help="keep the generated C there")
+    _demo(parser)
+
+
 def _replay(parser: Parser) -> None:
     parser.add_argument("inputs", nargs="+", type=Path, metavar="TRACE")
     parser.add_argument("--misuse", choices=["fail", "warn", "off"], help="off lists no findings")
@@ -186,8 +201,8 @@ def _bench(parser: Parser) -> None:
                         help="draw the cycles section")
 
 
-COMMANDS = {"suite": _suite, "matmul": _matmul, "exec": _exec, "image": _image, "replay": _replay,
-            "view": _view, "bench": _bench}
+COMMANDS = {"suite": _suite, "matmul": _matmul, "exec": _exec, "image": _image, "infer": _infer,
+            "demo": _demo, "replay": _replay, "view": _view, "bench": _bench}
 
 
 def _join_cflags(arguments: list[str]) -> list[str]:

@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: MIT
+ *
+ * What the operators share.
+ */
+#ifndef NN_INTERNAL_H
+#define NN_INTERNAL_H
+
+#include "nn.h"
+#include "npu_internal.h"
+
+/* The product of two numbers with 31 fraction bits, with halves rounded up. */
+NPU_INLINE int32_t nn_multiply(int32_t a, int32_t b)
+{
+    return (int32_t)(((int64_t)a * b + (1 << 30)) >> 31);
+}
+
+/* x / 2^bits, with halves rounded away from zero. x may not be the most negative int32. */
+NPU_INLINE int32_t nn_round_shift(int32_t x, int bits)
+{
+    if (bits == 0)
+        return x;
+    int32_t twice = (x - (x < 0)) >> (bits - 1);
+    return (twice >> 1) + (twice & 1);
+}
+
+/* Two roundings, as in the reference kernels. One would now and then differ by 1. */
+NPU_INLINE int32_t nn_rescale(int32_t x, nn_scale_t scale)
+{
+    if (scale.shift > 0)
+        return nn_multiply((int32_t)((uint32_t)x << scale.shift), scale.multiplier);
+    return nn_round_shift(nn_multiply(x, scale.multiplier), -scale.shift);
+}
+
+NPU_INLINE int32_t nn_wrapping_add(int32_t a, int32_t b)
+{
+    return (int32_t)((uint32_t)a + (uint32_t)b);
+}
+
+NPU_INLINE int8_t nn_clamp(int32_t x, nn_range_t range)
+{
+    return (int8_t)(x < range.min ? range.min : x > range.max ? range.max : x);
+}
+
+NPU_INLINE int8_t nn_requantise(int32_t sum, nn_channel_t channel, nn_range_t range)
+{
+    int32_t scaled = nn_rescale(nn_wrapping_add(sum, channel.bias), channel.scale);
+
+    return nn_clamp(nn_wrapping_add(scaled, range.zero_point), range);
+}
+
+/* Requantises `count` sums of one channel. */
+void nn_requantise_channel(const int32_t *sums, int sums_stride, int8_t *output, int output_stride,
+                           int count, const nn_channel_t *channel, const nn_range_t *range);
+
+/* The input's index that a tap of the window is at, which in the padding is out of range. */
+NPU_INLINE int nn_tap(const nn_axis_t *axis, int output, int tap)
+{
+    return output * axis->stride - axis->padding + tap * axis->dilation;
+}
+
+NPU_INLINE bool nn_inside(const nn_axis_t *axis, int index)
+{
+    return (unsigned)index < (unsigned)axis->input;
+}
+
+/* Some output pixels, counted through all batches, and their sums for some channels. */
+typedef struct {
+    int first_pixel;
+    int pixels;
+    int first_channel;
+    int channels;
+    const int32_t *sums; /* pixels x channels */
+} nn_sums_t;
+
+typedef void nn_finish_fn(const void *layer, const nn_sums_t *sums, int8_t *output);
+
+/* Slides a window as `conv` says, and hands each chunk's raw sums to `finish`. With
+ * `shared_weights`, every group uses those of the first. */
+npu_gemm_status_t nn_slide(const nn_conv_t *conv, bool shared_weights, const int8_t *input,
+                           int8_t *output, void *scratch, nn_finish_fn *finish, const void *layer);
+
+#endif

@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: MIT
+ *
+ * Softmax in fixed point. The method and its constants are those of TensorFlow Lite's reference
+ * kernel, as any other would round differently. Qn means n integer bits and 31 - n fraction bits.
+ */
+#include "nn_internal.h"
+
+enum {
+    DIFFERENCE_FRACTION_BITS = 26, /* differences from the largest input are Q5 */
+    SUM_INTEGER_BITS = 12,
+    OUTPUT_BITS = 8,
+};
+
+static int32_t saturating_shift(int32_t x, int bits)
+{
+    if (x > INT32_MAX >> bits)
+        return INT32_MAX;
+    return x < INT32_MIN >> bits ? INT32_MIN : x * (1 << bits);
+}
+
+/* e^a for a from -1/4 to 0, by four terms of the series around -1/8. Both are Q0. */
+static int32_t exp_near_zero(int32_t a)
+{
+    const int32_t exp_of_minus_eighth = 1895147668;
+    const int32_t third = 715827883;
+    int32_t x = a + (1 << 28);
+    int32_t x2 = nn_multiply(x, x);
+    int32_t x3 = nn_multiply(x2, x);
+    int32_t x4 = nn_multiply(x2, x2);
+    int32_t higher_terms = nn_round_shift(nn_multiply(nn_round_shift(x4, 2) + x3, third) + x2, 1);
+
+    return exp_of_minus_eighth + nn_multiply(exp_of_minus_eighth, x + higher_terms);
+}
+
+/* e^a as Q0, for a Q5 number a <= 0: the part within a quarter, times a factor for each other bit.
+ */
+static int32_t exp_of_negative(int32_t a)
+{
+    /* e^(-1/4), e^(-1/2), e^-1, ... e^-16 */
+    static const int32_t factors[] = {1672461947, 1302514674, 790015084, 290630308,
+                                      39332535,   720401,     242};
+    const int32_t quarter = 1 << (DIFFERENCE_FRACTION_BITS - 2);
+
+    if (a == 0)
+        return INT32_MAX;
+    int32_t near = (a & (quarter - 1)) - quarter;
+    int32_t result = exp_near_zero(near * (1 << (31 - DIFFERENCE_FRACTION_BITS)));
+
+    for (int32_t quarters = (near - a) / quarter, i = 0; quarters != 0; quarters >>= 1, i++) {
+        if (quarters & 1)
+            result = nn_multiply(result, factors[i]);
+    }
+    return result;
+}
+
+/* 1 / (1 + a) for a from 0 to 1, both Q0, by three Newton steps on a Q2 estimate. */
+static int32_t reciprocal(int32_t a)
+{
+    const int32_t forty_eight_seventeenths = 1515870810;
+    const int32_t minus_thirty_two_seventeenths = -1010580540;
+    int32_t half_divisor = a / 2 + (1 << 30);
+    int32_t x = forty_eight_seventeenths + nn_multiply(half_divisor, minus_thirty_two_seventeenths);
+
+    for (int i = 0; i < 3; i++)
+        x += saturating_shift(nn_multiply(x, (1 << 29) - nn_multiply(half_divisor, x)), 2);
+    return saturating_shift(x, 1);
+}
+
+/* Zero for an input so far below the largest that the difference would not fit in Q5. */
+static int32_t weight_of(int difference, nn_scale_t scale)
+{
+    int32_t reach = (31 << DIFFERENCE_FRACTION_BITS) >> scale.shift;
+
+    return difference < -reach ? 0 : exp_of_negative(nn_rescale(difference, scale));
+}
+
+static void softmax_row(const int8_t *input, int8_t *output, int length, nn_scale_t scale)
+{
+    const nn_range_t range = {INT8_MIN, INT8_MIN, INT8_MAX};
+    int largest = INT8_MIN;
+    uint32_t sum = 0;
+
+    for (int i = 0; i < length; i++)
+        largest = input[i] > largest ? input[i] : largest;
+    for (int i = 0; i < length; i++)
+        sum += (uint32_t)nn_round_shift(weight_of(input[i] - largest, scale), SUM_INTEGER_BITS);
+
+    /* The sum is (1 + fraction) * 2^exponent. */
+    int zeros = __builtin_clz(sum | 1);
+    int32_t inverse = reciprocal((int32_t)(sum << zeros & INT32_MAX));
+    int shift = SUM_INTEGER_BITS - zeros + 31 - OUTPUT_BITS;
+
+    for (int i = 0; i < length; i++) {
+        int32_t share = nn_multiply(inverse, weight_of(input[i] - largest, scale));
+
+        output[i] =
+            nn_clamp((shift > 31 ? 0 : nn_round_shift(share, shift)) + range.zero_point, range);
+    }
+}
+
+void nn_softmax(const nn_softmax_t *softmax, const int8_t *input, int8_t *output)
+{
+    const int length = softmax->length;
+
+    for (int row = 0; row < softmax->rows; row++)
+        softmax_row(input + row * length, output + row * length, length, softmax->scale);
+}

@@ -1,0 +1,144 @@
+# SPDX-License-Identifier: MIT
+"""infer, against the outputs of TensorFlow Lite's reference kernels."""
+
+import os
+import random
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import ROOT
+
+from npurun.network.generate import compile_model
+from npurun.report import Failure
+
+NETWORKS = ROOT / "tests/networks"
+FIXTURES = sorted(Path(os.environ.get("NPU_FIXTURES", NETWORKS)).glob("*.npz"))
+DENSE = NETWORKS / "dense.tflite"
+
+each_fixture = pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.stem)
+
+
+@pytest.fixture
+def infer(npu, tmp_path):
+    def run(model, inputs, *options):
+        np.save(tmp_path / "in.npy", inputs)
+        result = npu("infer", model, "in.npy", "-o", "out.npy", *options)
+        assert result.status == 0 and result.report["findings"] == [], result.err
+        outputs = np.load(tmp_path / "out.npy")
+        assert outputs.dtype == np.int8
+        return outputs, result
+
+    return run
+
+
+@each_fixture
+def test_every_byte_equals_the_reference(infer, tmp_path, fixture):
+    data = np.load(fixture)
+    for kernel in ("sw", "auto"):
+        outputs, result = infer(fixture.with_suffix(".tflite"), data["inputs"], "--kernel", kernel,
+                                "--emit", "c")
+        assert np.array_equal(outputs, data["outputs"])
+        for layer in result.report["layers"]:
+            matrix_work = layer["operator"] not in ("ADD", "MAX_POOL_2D", "RESHAPE", "SOFTMAX")
+            assert layer["npu"] == (matrix_work and kernel == "auto")
+
+    assert "#error" not in "".join(path.read_text() for path in (tmp_path / "c").iterdir())
+    subprocess.run(["cc", "-fsanitize=address,undefined", "-Wall", "-Wextra", "-Werror",
+                    f"-I{ROOT}/guest/nn", f"-I{ROOT}/guest/driver", "c/model.c",
+                    ROOT / "build/tests/libhost.a", "-lcmocka"], cwd=tmp_path, check=True)
+    on_host = subprocess.check_output(tmp_path / "a.out", input=data["inputs"].tobytes())
+    assert on_host == data["outputs"].tobytes()
+
+
+@pytest.mark.parametrize("name", ["anomaly", "keyword", "wake-words", "resnet8"])
+def test_mlperf_tiny(infer, name):
+    if not os.environ.get("NPU_MODELS"):
+        pytest.skip("NPU_MODELS does not name a folder of the MLPerf Tiny models")
+    stem = Path(os.environ["NPU_MODELS"]).resolve() / name
+    cycles = []
+    for options in [[], ["--kernel", "sw"], ["--board"]]:
+        outputs, result = infer(f"{stem}.tflite", np.load(f"{stem}.input.npy"), *options)
+        assert np.array_equal(outputs, np.load(f"{stem}.output.npy"))
+        cycles.append(result.report["cycles"])
+    assert cycles[0] < cycles[1]
+    assert name != "resnet8" or (cycles[0] <= 8_000_000 and 8 * cycles[0] <= cycles[1])
+
+
+def test_the_ways_to_give_samples(infer):
+    data = np.load(NETWORKS / "dense.npz")
+    inputs, expected = data["inputs"], data["outputs"]
+    scale, zero_point = data["quantisation"]
+    real = (inputs[:, 0] - zero_point + 0.3) * scale
+    real[0], real[1] = -np.inf, 1e30
+    for given, wanted in [(inputs[2], expected[2]), (inputs[2, 0], expected[2]),
+                          (np.asfortranarray(inputs[:, 0], ">i4"), expected[:, 0]),
+                          (real, expected[:, 0])]:
+        assert np.array_equal(infer(DENSE, given)[0], wanted)
+
+
+def test_the_table_and_the_counters_are_of_one_inference(infer):
+    inputs = np.load(NETWORKS / "converted.npz")["inputs"]
+    one, many = (infer(NETWORKS / "converted.tflite", inputs[:n], "--boot", "opensbi")[1]
+                 for n in (1, 6))
+    assert one.report["cycles"] == many.report["cycles"] == sum(
+        layer["cycles"] for layer in one.report["layers"])
+    assert "MAC/cycle" in one.out and f"{one.report['cycles']:,}" in one.out
+
+
+def test_emitted_c_runs_on_the_board(npu, infer, tmp_path):
+    data = np.load(NETWORKS / "converted.npz")
+    infer(NETWORKS / "converted.tflite", data["inputs"][3], "--emit", "a/b")
+    assert npu("image", *(tmp_path / "a/b").glob("*.c"), "-o", "m.bin").status == 0
+    expected = ",".join(map(str, data["outputs"][3, 0]))
+    assert npu("exec", "m.bin", "--board").out == f"{expected}\n[exit status 0]\n"
+    (tmp_path / "a/b/model.h").write_text("mine")
+    npu("infer", NETWORKS / "converted.tflite", "in.npy", "--emit", "a/b").refused("model.h")
+
+
+def test_the_demo(npu, infer):
+    result = npu("demo")
+    assert result.report["accuracy"] > 0.95 and result.out.count("reads") == 8
+    outputs, _ = infer(ROOT / "demo/digits.tflite", np.load(ROOT / "demo/held-out.npy"))
+    assert np.array_equal(outputs, np.load(ROOT / "demo/reference.npy"))
+
+
+@pytest.mark.parametrize("model, inputs, words", [
+    (NETWORKS / "refused-float.tflite", np.zeros(4), ["float32"]),
+    (NETWORKS / "refused-operators.tflite", np.zeros(4), ["ELU, TANH"]),
+    (NETWORKS / "refused-option.tflite", np.zeros(4), ["FULLY_CONNECTED", "TANH"]),
+    ("cut.tflite", np.zeros(70), ["truncated"]), ("in.npy", np.zeros(70), ["not a TensorFlow"]),
+    (DENSE, np.zeros((2, 71)), ["(2, 71)", "(1, 70)"]), (DENSE, np.zeros((0, 70)), ["(0, 70)"]),
+    (DENSE, np.full(70, 200, np.uint8), ["200"]), (DENSE, np.full(70, np.nan), ["NaN"]),
+], ids=range(9))
+def test_what_cannot_run_gets_one_message(npu, tmp_path, model, inputs, words):
+    (tmp_path / "cut.tflite").write_bytes(DENSE.read_bytes()[:2000])
+    np.save(tmp_path / "in.npy", inputs)
+    npu("infer", model, "in.npy").refused(*words)
+
+
+def damaged(file, generator):
+    file = bytearray(file)
+    for _ in range(generator.choice([1, 1, 2, 6])):
+        at = generator.randrange(len(file) - 4)
+        if generator.random() < 0.5:
+            file[at] = generator.randrange(256)
+        else:
+            value = generator.choice([0, 1, 2, 3, 255, 65536, 2**31 - 1, 2**31, 2**32 - 1])
+            file[at & ~3:(at & ~3) + 4] = value.to_bytes(4, "little")
+    return bytes(file)
+
+
+@each_fixture
+@pytest.mark.filterwarnings("error")
+def test_any_damage_is_refused_in_one_line_or_still_makes_c(fixture):
+    file, generator = fixture.with_suffix(".tflite").read_bytes(), random.Random(fixture.stem)
+    for length in range(0, len(file) - 4, 37):
+        with pytest.raises(Failure):
+            compile_model("m", file[:length], True, 1 << 20)
+    for _ in range(int(os.environ.get("NPU_FUZZ_ROUNDS", 150))):
+        try:
+            assert compile_model("m", damaged(file, generator), True, 1 << 20).model_c().isascii()
+        except Failure as failure:
+            assert str(failure).isprintable()

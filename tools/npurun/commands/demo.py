@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: MIT
+"""demo: handwritten digits, read by a small network on the NPU."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import paths
+from ..network import inference
+from ..options import Options
+from ..report import Report
+
+DEMO = paths.ROOT / "demo"
+SHOWN = 8
+IN_A_ROW = 4
+SHADES = " .:+#@"
+
+
+def _picture(image: NDArray[Any], caption: str) -> list[str]:
+    """Each pixel, from 0 to 1, is two characters wide, so that it is about square."""
+    lines = ["".join(2 * SHADES[round(pixel * (len(SHADES) - 1))] for pixel in row)
+             for row in image[:, :, 0].tolist()]
+    return [*lines, caption.center(len(lines[0]))]
+
+
+def run(options: Options, report: Report) -> None:
+    network = inference.load(DEMO / "digits.tflite", options)
+    samples, _ = inference.read_samples(DEMO / "held-out.npy", network, options)
+    results = inference.infer(network, samples, options, report)
+    if results is None:
+        return
+    images, labels = np.load(DEMO / "held-out.npy"), np.load(DEMO / "labels.npy")
+    answers = results.argmax(axis=1)
+    pictures = [_picture(image, f"reads {answer}" + ("" if answer == label else f", not {label}"))
+                for image, answer, label in zip(images[:SHOWN], answers, labels)]
+    for first in range(0, SHOWN, IN_A_ROW):
+        for pieces in zip(*pictures[first:first + IN_A_ROW]):
+            print("   ".join(pieces).rstrip())
+        print()
+    right = int((answers == labels).sum())
+    report.extra["accuracy"] = right / len(labels)
+    print(f"{right} of {len(labels)} held-out digits are read rightly ({right / len(labels):.1%}), "
+          f"at {report.counters['cycles']:,} cycles each.\n"
+          "Digits: E. Alpaydin and C. Kaynak, UCI Machine Learning Repository, CC BY 4.0.")

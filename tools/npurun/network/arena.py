@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: MIT
+"""Placing all of a model's tensors in one array. Two share space if they are never needed at once."""
+
+from dataclasses import dataclass
+
+from .layer import Layer
+from .tflite import Tensor
+
+
+@dataclass(eq=False)
+class Block:
+    size: int
+    first: int  # the layers that need it
+    last: int
+    offset: int = 0
+
+
+def plan(layers: list[Layer], source: Tensor, result: Tensor) -> tuple[dict[Tensor, int], int]:
+    """Each computed tensor's offset, and the size of the arena. Constants have no place in it."""
+
+    def new_block(tensor: Tensor, layer: int) -> Block:
+        return Block(tensor.size + -tensor.size % 4, layer, layer)
+
+    blocks = {source: new_block(source, 0)}
+    for number, layer in enumerate(layers):
+        for tensor in filter(blocks.__contains__, layer.inputs):
+            blocks[tensor].last = number
+        in_place = not layer.structure and layer.inputs[0] in blocks
+        blocks[layer.output] = blocks[layer.inputs[0]] if in_place else new_block(layer.output, number)
+    blocks[result].last = len(layers)
+
+    # The largest first, each in the lowest gap that holds it.
+    placed: list[Block] = []
+    for block in sorted(dict.fromkeys(blocks.values()), key=lambda block: -block.size):
+        rivals = (other for other in placed if other.first <= block.last and block.first <= other.last)
+        for other in sorted(rivals, key=lambda other: other.offset):
+            if other.offset < block.offset + block.size:
+                block.offset = max(block.offset, other.offset + other.size)
+        placed.append(block)
+    return ({tensor: block.offset for tensor, block in blocks.items()},
+            max(block.offset + block.size for block in placed))

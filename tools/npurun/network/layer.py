@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: MIT
+"""One call of guest/nn, and what the lowering of several operators shares."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from .quantise import require
+from .tflite import Operator, Tensor
+
+MOST_WINDOW_REACH = 4096
+# A chunk of output pixels should fill about so much scratch memory.
+CHUNK_BYTES = 48 << 10
+
+
+@dataclass
+class Layer:
+    function: str
+    structure: str  # the C type of the parameters; with none, the output is the input
+    parameters: dict[str, Any]  # numbers, tuples, dictionaries and arrays
+    inputs: list[Tensor]
+    output: Tensor
+    macs: int = 0
+    scratch: str | None = None  # a C expression for its size, or "" to pass NULL
+    on_npu: bool = False
+    operator: str = ""
+
+    def for_npu(self, macro: str, *arguments: int) -> "Layer":
+        self.scratch, self.on_npu = f"{macro}({', '.join(map(str, arguments))})", True
+        return self
+
+    def for_cpu(self) -> "Layer":
+        self.function += "_sw"
+        return self
+
+
+def operand(operator: Operator, index: int) -> Tensor | None:
+    return operator.inputs[index] if index < len(operator.inputs) else None
+
+
+def expect_shape(output: Tensor, shape: tuple[int, ...]) -> None:
+    require(output.shape == shape, f"its output has shape {output.shape}, and should have {shape}")
+
+
+def _axis(size: int, window: int, stride: int, dilation: int, same: bool) -> dict[str, int]:
+    reach = (window - 1) * dilation + 1
+    require(min(window, stride, dilation) > 0 and max(reach, stride, dilation) <= MOST_WINDOW_REACH,
+            f"its window, stride and dilation must be from 1 to {MOST_WINDOW_REACH}")
+    output = (size - (1 if same else reach)) // stride + 1
+    return {"input": size, "output": output, "window": window, "stride": stride,
+            "dilation": dilation, "padding": max((output - 1) * stride + reach - size, 0) // 2}
+
+
+def sliding_window(operator: Operator, image: Tensor, output: Tensor, channels: int,
+                   size: tuple[int, ...], dilation: tuple[int, int] = (1, 1)) -> dict[str, Any]:
+    """An nn_window_t. Every such operator's options start with padding, stride_w and stride_h."""
+    require(len(image.shape) == 4, f"its input has shape {image.shape}, and needs four axes")
+    padding = operator.options.number(0, "Int8")
+    require(padding in (0, 1), "its padding is neither SAME nor VALID")
+    y, x = (_axis(image.shape[1 + i], size[i], operator.options.number(2 - i, "Int32"), dilation[i],
+                  padding == 0) for i in range(2))
+    expect_shape(output, (image.shape[0], y["output"], x["output"], channels))
+    require((y["input"] + y["window"] * dilation[0]) * (x["input"] + x["window"] * dilation[1])
+            * image.shape[3] < 2**28 and math.prod(size) <= 2**16, "its window is too large")
+    return {"batches": image.shape[0], "y": y, "x": x, "channels": image.shape[3]}
+
+
+def chunk_for(output: Tensor, taps: int, group_inputs: int, group_outputs: int) -> int:
+    """Pixels for each product: whole panels of npu_gemm's, unless one pixel is very large."""
+    fitting = CHUNK_BYTES // (taps * (4 + group_inputs) + 4 * group_outputs)
+    chunk = fitting // 32 * 32 or min(32, 16 * fitting + 1)
+    return min(chunk, math.prod(output.shape[:3]))

@@ -1,0 +1,161 @@
+# SPDX-License-Identifier: MIT
+"""Lowering a model's operators to calls of guest/nn."""
+
+import itertools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from . import weighted
+from .layer import Layer, chunk_for, expect_shape, operand, sliding_window
+from .quantise import (activation, checked, fixed_point, output_range, require, scale_of, values,
+                       zero_point_of)
+from .tflite import Model, Operator, Tensor, Unusable
+
+ADD_AXES, ADD_SHIFT = 4, 20
+ADD_TABLES_PAY_FROM = 512
+SOFTMAX_FRACTION_BITS = 26
+
+
+def _ends(operator: Operator) -> tuple[Tensor, Tensor]:
+    return activation(operand(operator, 0)), activation(operator.outputs[0])
+
+
+def pool(operator: Operator, on_npu: bool) -> Layer:
+    source, output = _ends(operator)
+    size = (operator.options.number(4, "Int32"), operator.options.number(3, "Int32"))
+    channels = source.shape[-1] if source.shape else 0
+    window = sliding_window(operator, source, output, channels, size)
+    window["chunk"] = chunk_for(output, math.prod(size), 4, 4)
+    layer = Layer("nn_max_pool", "nn_pool_t", {
+        "window": window, "range": output_range(output, operator.options.number(5, "Int8")),
+    }, [source], output)
+    if operator.name == "MAX_POOL_2D":
+        return layer
+    layer.function = "nn_average_pool"
+    if on_npu:
+        return layer.for_npu("NN_AVERAGE_POOL_SCRATCH", window["chunk"], math.prod(size), channels)
+    return layer.for_cpu()
+
+
+def mean(operator: Operator, on_npu: bool) -> Layer:
+    source, output = _ends(operator)
+    rank = len(source.shape)
+    given = values(checked(operand(operator, 1), "int32")).ravel().tolist()
+    axes = sorted({axis + rank if axis < 0 else axis for axis in given})
+    require(0 <= axes[0] and axes[-1] < rank and len(axes) == axes[-1] - axes[0] + 1,
+            f"a mean over axes {axes[:6]} is not supported, only one over neighbouring axes")
+    batches, count, channels = (math.prod(part) for part in (
+        source.shape[:axes[0]], source.shape[axes[0]:axes[-1] + 1], source.shape[axes[-1] + 1:]))
+    require(output.size == batches * channels, f"its output has the wrong shape, {output.shape}")
+
+    # The reference kernel folds the division into the multiplier, keeping what bits it can.
+    multiplier, shift = fixed_point(scale_of(source) / scale_of(output))
+    bits = min(count.bit_length() - 1, 31 + shift)
+    channel = (-zero_point_of(source) * count, ((multiplier << bits) // count, shift - bits))
+    layer = Layer("nn_mean", "nn_mean_t", {
+        "batches": batches, "count": count, "channels": channels, "channel": channel,
+        "range": output_range(output)}, [source], output)
+    return layer.for_npu("NN_SUM_SCRATCH", count, channels) if on_npu else layer.for_cpu()
+
+
+def _broadcast(addends: list[Tensor], output: Tensor) -> tuple[list[int], list[list[int]]]:
+    """The output's shape, with like axes joined, and each addend's strides along it."""
+    try:
+        expect_shape(output, np.broadcast_shapes(*(addend.shape for addend in addends)))
+    except ValueError:
+        raise Unusable("its operands' shapes do not broadcast") from None
+    shapes = [(1,) * (len(output.shape) - len(addend.shape)) + addend.shape for addend in addends]
+    axes = [sizes for sizes in zip(output.shape, *shapes) if sizes[0] > 1]
+    joined = [[math.prod(column) for column in zip(*group)] for _, group
+              in itertools.groupby(axes, lambda sizes: [size > 1 for size in sizes])]
+    require(len(joined) <= ADD_AXES, "it broadcasts along too many axes")
+    shape, *own_shapes = zip(*[[1, 1, 1]] * (ADD_AXES - len(joined)), *joined)
+    return list(shape), [[math.prod(own[axis + 1:]) * (own[axis] > 1) for axis in range(ADD_AXES)]
+                         for own in own_shapes]
+
+
+def add(operator: Operator, on_npu: bool) -> Layer:
+    first, output = _ends(operator)
+    addends = [first, activation(operand(operator, 1))]
+    shape, strides = _broadcast(addends, output)
+    common = 2 * max(map(scale_of, addends))
+    parameters: dict[str, Any] = {
+        "shape": tuple(shape), "scale": fixed_point(common / (2**ADD_SHIFT * scale_of(output))),
+        "range": output_range(output, operator.options.number(0, "Int8"))}
+    for name, addend, own in zip(("first", "second"), addends, strides):
+        parameters[name] = {"zero_point": zero_point_of(addend), "strides": tuple(own),
+                            "scale": fixed_point(scale_of(addend) / common)}
+    tables = on_npu and output.size >= ADD_TABLES_PAY_FROM
+    return Layer("nn_add", "nn_add_t", parameters, addends, output,
+                 scratch="NN_ADD_SCRATCH" if tables else "")
+
+
+def softmax(operator: Operator, on_npu: bool) -> Layer:
+    source, output = _ends(operator)
+    expect_shape(output, source.shape)
+    require(zero_point_of(output) == -128 and abs(256 * scale_of(output) - 1) <= 0.001,
+            "its output must have a scale of 1/256 and a zero point of -128")
+    real = operator.options.number(0, "Float32") * scale_of(source) * 2**SOFTMAX_FRACTION_BITS
+    require(real > 1 and source.shape, "its beta times its input's scale is too small")
+    # From here up, only the largest inputs count, so a larger scale would change nothing.
+    scale = fixed_point(real) if real < 2**30 - 1 else (2**31 - 1, 30)
+    length = source.shape[-1]
+    return Layer("nn_softmax", "nn_softmax_t",
+                 {"rows": source.size // length, "length": length, "scale": scale}, [source], output)
+
+
+def reshape(operator: Operator, on_npu: bool) -> Layer:
+    source, output = _ends(operator)
+    require(source.size == output.size, f"it cannot take {source.shape} to {output.shape}")
+    return Layer("nn_reshape", "", {}, [source], output)
+
+
+# With the number that the schema's BuiltinOptions gives to the type of each one's options.
+SUPPORTED: dict[str, tuple[Callable[[Operator, bool], Layer], int]] = {
+    "ADD": (add, 11), "AVERAGE_POOL_2D": (pool, 5), "CONV_2D": (weighted.convolution, 1),
+    "DEPTHWISE_CONV_2D": (weighted.convolution, 2), "FULLY_CONNECTED": (weighted.fully_connected, 8),
+    "MAX_POOL_2D": (pool, 5), "MEAN": (mean, 27), "RESHAPE": (reshape, 17), "SOFTMAX": (softmax, 9),
+}
+
+
+def _check_kind_of_model(model: Model) -> None:
+    problems = []
+    ends = [tensor for tensor in model.inputs + model.outputs if tensor]
+    if other := sorted({tensor.type for tensor in ends} - {"int8"}):
+        problems.append(f"it is a model with {' and '.join(other)} inputs or outputs; convert it "
+                        "with full-integer quantisation and int8 inputs and outputs")
+    if unknown := sorted({operator.name for operator in model.operators} - set(SUPPORTED)):
+        problems.append(f"it uses unsupported operators: {', '.join(unknown)}")
+    if (len(model.inputs), len(model.outputs)) != (1, 1):
+        problems.append(f"it has {len(model.inputs)} inputs and {len(model.outputs)} outputs, and "
+                        "only one of each is supported")
+    require(not problems, "; ".join(problems))
+
+
+def lower(model: Model, on_npu: bool, most_bytes: int) -> list[Layer]:
+    _check_kind_of_model(model)
+    written = {activation(model.inputs[0])}
+    layers = []
+    for number, operator in enumerate(model.operators):
+        lower_one, options_type = SUPPORTED[operator.name]
+        try:
+            require(len(operator.outputs) == 1, "it must have one output")
+            require(operator.options_type in (0, options_type), "its options are another's")
+            layer = lower_one(operator, on_npu)
+            for tensor in set(layer.inputs) - written:
+                most_bytes -= values(tensor).size
+            require(layer.output not in written and layer.output.data is None,
+                    f"tensor '{layer.output.name}' is written twice")
+        except Unusable as problem:
+            raise Unusable(f"operator {number}, {operator.name}: {problem}") from None
+        if "weights" in layer.parameters:
+            most_bytes -= layer.parameters["weights"].size + 12 * len(layer.parameters["channels"])
+        require(most_bytes >= 0, "its weights do not fit in the guest's memory")
+        layer.operator = operator.name
+        written.add(layer.output)
+        layers.append(layer)
+    require(layers and activation(model.outputs[0]) in written, "nothing computes its output")
+    return layers

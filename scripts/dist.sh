@@ -41,7 +41,7 @@ Depends: libc6 (>= ${libc#glibc }), libglib2.0-0 (>= ${glib%.*}), libfdt1, zlib1
  python3-numpy, python3-pyelftools, python3-flatbuffers, gcc-riscv64-unknown-elf,
  picolibc-riscv64-unknown-elf
 Recommends: gdb-multiarch
-Suggests: verilator, g++, make
+Suggests: verilator, g++
 Section: electronics
 Priority: optional
 Description: cycle-exact simulator of a teaching NPU

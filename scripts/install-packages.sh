@@ -74,6 +74,11 @@ group_test() {
 
 group_gdb() { need gdb-multiarch have gdb-multiarch; }
 
+group_rtl() {
+    need verilator have verilator
+    need g++ have g++
+}
+
 group_fuzz() {
     need clang have clang
     need libclang-rt-dev links clang -fsanitize=address

@@ -27,6 +27,9 @@ say clang-tidy
 printf '%s\n' "${portable[@]}" | xargs -P "$(nproc)" -I{} \
     clang-tidy --quiet {} -- "${host_flags[@]}" -DNPU_HOST_BUS 2> >(grep -v ' generated\.$' >&2)
 
+say "Verilator's lint"
+verilator --lint-only -Wall -Wno-UNUSED tools/rtl/example/npu_top.sv
+
 say "QEMU's own warnings and checkpatch.pl"
 ninja -C "$qemu/objects" -t commands qemu-system-riscv32 | grep -- '-c [^ ]*/cod-npu/' |
     sed 's/ -MD .* -c / -Werror -fsyntax-only /' | (cd "$qemu/objects" && bash -e)

@@ -14,7 +14,7 @@ test: images test-packages ## set up, and run all the tests (NPU_MODELS=DIR adds
 	@$(MAKE) --no-print-directory end-to-end
 
 test-packages: set-up
-	@flock build/lock scripts/install-packages.sh test fuzz
+	@flock build/lock scripts/install-packages.sh test fuzz rtl
 
 unit: $(UNIT_TESTS:%=%.run)
 
@@ -70,5 +70,5 @@ test-bare: dist ## as root: try the README's commands and the .deb on fresh Debi
 	scripts/try-bare.sh bookworm trixie
 
 lint: set-up ## formatters, linters, the type checker and QEMU's checkpatch
-	@flock build/lock scripts/install-packages.sh test lint
+	@flock build/lock scripts/install-packages.sh test lint rtl
 	scripts/lint.sh

@@ -7,7 +7,7 @@
 #include "qemu/osdep.h"
 #include "qemu/error-report.h"
 #include "qemu/units.h"
-#include "cod-npu.h"
+#include "cod-npu-clock.h"
 
 /* A character device makes a system call for every write. */
 #define FLUSH_SIZE (64 * KiB)

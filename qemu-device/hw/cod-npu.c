@@ -22,7 +22,7 @@
 #include "system/qtest.h"
 #include "system/runstate.h"
 #include "cod-cpu.h"
-#include "cod-npu.h"
+#include "cod-npu-clock.h"
 #include "trace.h"
 
 /* gdb, the monitor and the like only look: they take no time and no part. */
@@ -47,7 +47,8 @@ void cod_npu_look(CodNpuState *s, NpuCore *present)
     }
 }
 
-static uint32_t cod_npu_access(CodNpuState *s, NpuAccess *access)
+static inline QEMU_ALWAYS_INLINE
+uint32_t cod_npu_access(CodNpuState *s, NpuAccess *access)
 {
     uint64_t now = cod_npu_now(s);
     unsigned kinds = 0;
@@ -63,7 +64,8 @@ static uint32_t cod_npu_access(CodNpuState *s, NpuAccess *access)
     }
     s->retrying = false;
 
-    reply = npu_access(&s->core, access);
+    reply = s->rtl ? cod_npu_rtl_access(s, access)
+                   : npu_access(&s->core, access);
     cod_npu_acknowledge(s, now, reply.ack);
 
     if (s->trace_text) {
@@ -135,6 +137,9 @@ static void cod_npu_reset_hold(Object *obj, ResetType type)
     /* Reset comes after the last acknowledge, which is bus_free - 2. */
     cycle = MAX(cod_npu_now(s), MAX(s->bus_free - 1, s->core.cycle));
     npu_reset(&s->core, cycle);
+    if (s->rtl) {
+        s->rtl->library->reset(cycle);
+    }
     s->bus_free = MAX(s->bus_free, cycle + 1);
     cod_npu_record_reset(s, cycle);
     trace_cod_npu_reset(cycle);
@@ -146,10 +151,14 @@ static void cod_npu_run_state_changed(void *opaque, bool running,
 {
     CodNpuState *s = opaque;
 
-    if (!running) {
-        cod_npu_flush_records(s);
-        cod_npu_report_summary(s);
+    if (running) {
+        return;
     }
+    if (s->rtl) {
+        s->rtl->library->flush();
+    }
+    cod_npu_flush_records(s);
+    cod_npu_report_summary(s);
 }
 
 static bool cod_npu_parse_misuse(CodNpuState *s, Error **errp)
@@ -181,7 +190,8 @@ static void cod_npu_realize(DeviceState *dev, Error **errp)
         error_setg(errp, "cpi must be from 1 to %d", COD_NPU_MAX_CPI);
         return;
     }
-    if (!cod_npu_parse_misuse(s, errp)) {
+    if (!cod_npu_parse_misuse(s, errp) ||
+        (s->rtl_path && !cod_npu_attach_rtl(s, errp))) {
         return;
     }
 
@@ -222,6 +232,9 @@ static const Property cod_npu_properties[] = {
     DEFINE_PROP_STRING("misuse", CodNpuState, misuse_name),
     DEFINE_PROP_CHR("report", CodNpuState, report),
     DEFINE_PROP_CHR("bus-trace", CodNpuState, bus_trace),
+    DEFINE_PROP_STRING("rtl", CodNpuState, rtl_path),
+    DEFINE_PROP_STRING("rtl-check", CodNpuState, rtl_check_name),
+    DEFINE_PROP_STRING("rtl-wave", CodNpuState, rtl_wave),
 };
 
 static void cod_npu_class_init(ObjectClass *oc, void *data)
@@ -244,6 +257,12 @@ static void cod_npu_class_init(ObjectClass *oc, void *data)
         "Character device that receives findings and totals as JSON lines");
     object_class_property_set_description(oc, "bus-trace",
         "Character device that receives every bus access");
+    object_class_property_set_description(oc, "rtl",
+        "Shared library of Verilated RTL that answers instead of the model");
+    object_class_property_set_description(oc, "rtl-check",
+        "What the RTL must share with the model: exact (default), values, off");
+    object_class_property_set_description(oc, "rtl-wave",
+        "VCD file for a library that was built to record its signals");
     object_class_property_add(oc, "state", "any", cod_npu_get_state,
                               NULL, NULL, NULL);
     object_class_property_set_description(oc, "state",

@@ -11,6 +11,7 @@
 #include "hw/sysbus.h"
 #include "cod-npu-board.h"
 #include "npu-check.h"
+#include "npu-rtl.h"
 #include "npu-trace.h"
 
 OBJECT_DECLARE_SIMPLE_TYPE(CodNpuState, COD_NPU)
@@ -22,6 +23,7 @@ OBJECT_DECLARE_SIMPLE_TYPE(CodNpuState, COD_NPU)
 enum {
     COD_EXIT_MISUSE = 121,
     COD_EXIT_TRAP = 122,
+    COD_EXIT_RTL = 123,
     COD_EXIT_LIMIT = 124,
 };
 
@@ -76,9 +78,15 @@ struct CodNpuState {
     char *misuse_name;
     CharBackend report;
     CharBackend bus_trace;
+    char *rtl_path;
+    char *rtl_check_name;
+    char *rtl_wave;
 
     CodNpuMisuse misuse;
     CodNpuClock clock;
+    NpuRtl *rtl;
+    NpuDifference difference;
+    Error *migration_blocker;
 
     /* The guest can see these, so they migrate. */
     uint64_t waited;            /* cycles that the CPU has spent on the bus */
@@ -108,10 +116,6 @@ void cod_npu_look(CodNpuState *s, NpuCore *present);
 
 /* cod-npu-clock.c */
 void cod_npu_choose_clock(CodNpuState *s);
-uint64_t cod_npu_now(CodNpuState *s);
-uint64_t cod_npu_request_cycle(CodNpuState *s, const NpuAccess *access,
-                               uint64_t now);
-void cod_npu_acknowledge(CodNpuState *s, uint64_t now, uint64_t ack);
 CodNpuTotals cod_npu_totals(CodNpuState *s);
 
 /* cod-npu-findings.c */
@@ -136,6 +140,10 @@ void cod_npu_report_summary(CodNpuState *s);
 QDict *cod_npu_totals_dict(const CodNpuTotals *totals);
 QDict *cod_npu_state_dict(CodNpuState *s);
 void cod_npu_end_run(CodNpuState *s, const char *reason, int status);
+
+/* cod-npu-rtl.c */
+bool cod_npu_attach_rtl(CodNpuState *s, Error **errp);
+NpuReply cod_npu_rtl_access(CodNpuState *s, const NpuAccess *access);
 
 /* cod-npu-vmstate.c */
 extern const VMStateDescription vmstate_cod_npu;

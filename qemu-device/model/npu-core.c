@@ -35,27 +35,11 @@ static uint32_t stored_word(const NpuCore *npu, uint32_t offset)
     }
 }
 
-static uint32_t size_mask(unsigned size)
-{
-    return UINT32_MAX >> (32 - 8 * size);
-}
-
 uint32_t npu_peek(const NpuCore *npu, uint32_t offset, unsigned size)
 {
     uint32_t word = stored_word(npu, offset & ~3u);
 
-    return (word >> (8 * (offset % 4))) & size_mask(size);
-}
-
-uint32_t npu_bus_word(const NpuCore *npu, const NpuAccess *access)
-{
-    unsigned byte = access->offset % 4;
-
-    if (byte != 0 && npu_is_parameter(access->offset)) {
-        /* These registers do heed the byte enables, and keep their value. */
-        return stored_word(npu, access->offset - byte);
-    }
-    return (access->value & size_mask(access->size)) << (8 * byte);
+    return (word >> (8 * (offset % 4))) & npu_size_mask(size);
 }
 
 static void write_register(NpuCore *npu, uint32_t offset, uint32_t word,
@@ -102,8 +86,7 @@ static NpuReply bus_write(NpuCore *npu, const NpuAccess *access)
 {
     uint32_t offset = access->offset & ~3u;
     uint64_t cycle = access->cycle;
-    uint32_t word = access->size == 4 ? access->value
-                                      : npu_bus_word(npu, access);
+    uint32_t word = npu_bus_word(npu, access);
 
     if (npu_in_l0a(offset)) {
         unsigned row = npu_row_at(offset);

@@ -121,9 +121,6 @@ void npu_advance(NpuCore *npu, uint64_t cycle);
 /* What is stored at @offset, write-only places included. */
 uint32_t npu_peek(const NpuCore *npu, uint32_t offset, unsigned size);
 
-/* The word that a write puts on the bus, with a narrow one in its lanes. */
-uint32_t npu_bus_word(const NpuCore *npu, const NpuAccess *access);
-
 /* The cycle in which a read of L0C, requested in @cycle, gets the port. */
 uint64_t npu_l0c_read_cycle(const NpuCore *npu, uint64_t cycle);
 
@@ -132,6 +129,11 @@ uint64_t npu_idle_cycle(const NpuCore *npu);
 
 /* False for a state that no accesses could have led to. */
 bool npu_valid(const NpuCore *npu);
+
+static inline uint32_t npu_size_mask(unsigned size)
+{
+    return UINT32_MAX >> (32 - 8 * size);
+}
 
 static inline bool npu_same_reply(NpuReply a, NpuReply b)
 {
@@ -209,6 +211,21 @@ static inline bool npu_is_parameter(uint32_t offset)
 static inline uint32_t npu_parameter_mask(uint32_t offset)
 {
     return (offset == NPU_B_BASE ? NPU_LANES : NPU_ROWS) - 1;
+}
+
+/* The word that a write puts on the bus, with a narrow one in its lanes. */
+static inline uint32_t npu_bus_word(const NpuCore *npu, const NpuAccess *access)
+{
+    unsigned byte = access->offset % 4;
+
+    if (access->size == 4) {
+        return access->value;
+    }
+    if (byte != 0 && npu_is_parameter(access->offset)) {
+        /* These registers do heed the byte enables, and keep their value. */
+        return npu_peek(npu, access->offset - byte, 4);
+    }
+    return (access->value & npu_size_mask(access->size)) << (8 * byte);
 }
 
 #endif

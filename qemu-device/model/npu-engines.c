@@ -163,20 +163,6 @@ void npu_advance(NpuCore *npu, uint64_t cycle)
     }
 }
 
-/* Elements j and j + 1 as halves of one number, to multiply both at once. */
-static int64_t pair_of(NpuRow weights, unsigned j)
-{
-    return npu_element(weights, j) +
-           npu_element(weights, j + 1) * (INT64_C(1) << 32);
-}
-
-static void split_pair(int64_t pair, uint32_t lanes[2])
-{
-    lanes[0] = (uint32_t)pair;
-    /* A negative low half has borrowed from the high one. */
-    lanes[1] = (uint32_t)((uint64_t)(pair - (int32_t)pair) >> 32);
-}
-
 static void compute_with_unknowns(NpuCore *npu, unsigned i)
 {
     NpuTmul *tmul = &npu->tmul;
@@ -189,35 +175,40 @@ static void compute_with_unknowns(NpuCore *npu, unsigned i)
     }
 }
 
+/*
+ * In floats, because every host multiplies four of those at once.  They are
+ * exact, as no sum here is larger than 2^16.
+ */
 static void compute_whole(NpuCore *npu)
 {
     NpuTmul *tmul = &npu->tmul;
     unsigned rows = tmul->rows;
     unsigned a_base = tmul->a_base;
-    int64_t left[NPU_LANES], right[NPU_LANES];
+    float w[NPU_LANES][NPU_LANES];
     bool weights_known = true;
 
     for (unsigned k = 0; k < NPU_LANES; k++) {
-        left[k] = pair_of(npu->weights[k], 0);
-        right[k] = pair_of(npu->weights[k], 2);
+        w[k][0] = npu_element(npu->weights[k], 0);
+        w[k][1] = npu_element(npu->weights[k], 1);
+        w[k][2] = npu_element(npu->weights[k], 2);
+        w[k][3] = npu_element(npu->weights[k], 3);
         weights_known &= npu->weights[k].known;
     }
     for (unsigned i = 0; i < rows; i++) {
         NpuRow input = npu->l0a[(a_base + i) % NPU_ROWS];
-        int64_t a0 = npu_element(input, 0), a1 = npu_element(input, 1);
-        int64_t a2 = npu_element(input, 2), a3 = npu_element(input, 3);
+        float a0 = npu_element(input, 0), a1 = npu_element(input, 1);
+        float a2 = npu_element(input, 2), a3 = npu_element(input, 3);
         NpuSums *sums = &tmul->sums[i];
 
         tmul->inputs[i] = input;
+        for (unsigned j = 0; j < NPU_LANES; j++) {
+            sums->lane[j] = (int32_t)(a0 * w[0][j] + a1 * w[1][j] +
+                                      a2 * w[2][j] + a3 * w[3][j]);
+        }
+        sums->known = NPU_ALL_LANES;
         if (!input.known || !weights_known) {
             compute_with_unknowns(npu, i);
-            continue;
         }
-        split_pair(a0 * left[0] + a1 * left[1] + a2 * left[2] + a3 * left[3],
-                   &sums->lane[0]);
-        split_pair(a0 * right[0] + a1 * right[1] + a2 * right[2] +
-                   a3 * right[3], &sums->lane[2]);
-        sums->known = NPU_ALL_LANES;
     }
 }
 

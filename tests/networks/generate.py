@@ -32,7 +32,8 @@ class Graph:
 
     def __init__(self, random, shape, name="t"):
         self.random, self.name = random, name
-        self.model = filled(schema.ModelT(), version=3, buffers=[schema.BufferT()], operatorCodes=[])
+        self.model = filled(schema.ModelT(), version=3, buffers=[schema.BufferT()],
+                            operatorCodes=[])
         self.tensors, self.operators = [], []
         self.last = self.activation(shape, random.uniform(0.01, 0.1))
 
@@ -87,7 +88,7 @@ class Graph:
         inputs = [self.tensor(shape, schema.TensorType.INT8, scales, data=data, axis=axis), -1]
         if bias:
             data = self.random.integers(-30 * limit, 30 * limit, count, np.int32)
-            inputs[1] = self.tensor([count], schema.TensorType.INT32, scales * self.scale, data=data)
+            inputs[1] = self.tensor([count], schema.TensorType.INT32, scales * self.scale, 0, data)
         spread = np.sqrt(np.prod(shape) / count) * 0.8 if gain < 1 else 0.006 / gain
         return inputs, self.scale * spread
 
@@ -117,7 +118,8 @@ class Graph:
         inputs, scale = self.weights([outputs, self.shape[-1]], 0, by_channel, bias, gain)
         batches = self.shape[:-1] if keep else [int(np.prod(self.shape[:-1]))]
         return self.operator("FULLY_CONNECTED", inputs, self.activation([*batches, outputs], scale),
-                             "FullyConnectedOptions", fusedActivationFunction=fused, keepNumDims=keep)
+                             "FullyConnectedOptions", fusedActivationFunction=fused,
+                             keepNumDims=keep)
 
     def pool(self, kind, window, stride=(1, 1), padding=SAME, fused=NONE):
         output = self.alike([*self.slid(window, stride, (1, 1), padding), self.shape[3]])
@@ -191,7 +193,8 @@ def chosen(random):
         "conv-scaling-up": new(1, 6, 6, 1).conv(4, (1, 1), gain=1.7),
         "depthwise": new(1, 6, 7, 8).depthwise(1, (3, 3), fused=RELU6),
         "depthwise-multiplier": new(2, 7, 7, 6).depthwise(3, (3, 2), stride=(2, 1), padding=VALID),
-        "depthwise-dilated": new(1, 7, 7, 3).depthwise(2, (3, 3), dilation=(2, 2), by_channel=False),
+        "depthwise-dilated": new(1, 7, 7, 3).depthwise(2, (3, 3), dilation=(2, 2),
+                                                       by_channel=False),
         "dense": new(1, 70).dense(37, RELU),
         "dense-by-channel": new(1, 19, 13).dense(6, RELU6, by_channel=True, keep=True),
         "dense-no-bias": new(3, 5).dense(2, bias=False),

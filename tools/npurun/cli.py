@@ -24,9 +24,12 @@ def _interrupt(number: int, frame: FrameType | None) -> None:
 
 
 def _check_outputs(options: Options) -> None:
-    taken = [*options.inputs, *options.driver, *filter(None, [options.json, options.junit])]
+    taken = [*options.inputs, *options.driver, *options.rtl,
+             *filter(None, [options.json, options.junit])]
     results = {".npy", ".csv", ".tsv", ".bin"} if options.command != "view" else set()
-    outputs = [(options.trace, {".trace"}), (options.output, results), (options.view, set())]
+    outputs: list[tuple[Path | None, set[str]]] = [
+        (options.trace, {".trace"}), (options.output, results), (options.view, set()),
+        (options.wave, set())]
     for path, own_suffixes in outputs:
         if path:
             files.check_output(path, taken, own_suffixes)
@@ -100,7 +103,7 @@ def main(arguments: list[str]) -> int:
         junit_file = _checked_report_path(arguments, "--junit")
         _run(arguments, report)
     except Failure as failure:
-        report.fail(CANNOT_RUN, failure.reason, str(failure))
+        report.fail(failure.status, failure.reason, str(failure))
     except Interrupted as interruption:
         report.fail(128 + interruption.args[0], "interrupted")
     except BrokenPipeError:
@@ -114,5 +117,5 @@ def main(arguments: list[str]) -> int:
     try:
         _write_reports(report, json_file, junit_file)
     except Failure as failure:
-        report.fail(CANNOT_RUN, failure.reason, str(failure))
+        report.fail(failure.status, failure.reason, str(failure))
     return report.status

@@ -39,6 +39,11 @@ def as_text(stream: io.BufferedReader) -> TextIO:
     return io.TextIOWrapper(stream, encoding=encoding, errors="replace")
 
 
+def as_argument(path: Path) -> str:
+    """A compiler would take a name that starts with - or @ for something else."""
+    return os.path.join(".", path) if str(path)[0] in "-@" else str(path)
+
+
 def _same_file(first: Path, second: Path) -> bool:
     if first.exists() and second.exists():
         return first.is_file() and first.samefile(second)

@@ -140,9 +140,9 @@ def _conclude(results: list[Json], submission: Submission, report: Report) -> No
 
 def grade(options: Options, report: Report) -> None:
     cases = _cases(options)
-    if len(cases) > 1 and (options.gdb or options.trace):
-        raise Failure("usage", "each case is a run of its own, so --gdb and --trace need one to "
-                      "be named, such as 8x8x8")
+    if len(cases) > 1 and (options.gdb or options.trace or options.wave):
+        raise Failure("usage", "each case is a run of its own, so --gdb, --trace and --wave need "
+                      "one to be named, such as 8x8x8")
     report.extra["seed"] = options.seed
     results: list[Json] = []
     with files.private_folder() as folder:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import cache, files, paths, toolchain
+from .options import Options
 from .report import Failure
 
 MIB = 1 << 20
@@ -40,6 +41,12 @@ class Target:
         return f"{self.platform}-{self.isa}"
 
 
+def target_for(options: Options, project_cflags: Sequence[str] = ()) -> Target:
+    # npu_gemm relies on the course's timing unless it is told to poll.
+    polling = ["-DNPU_GEMM_POLL"] if options.rtl and options.rtl_check != "exact" else []
+    return Target(options.boot, options.isa, (*project_cflags, *polling))
+
+
 def _sources(folder: str) -> list[Path]:
     return sorted((paths.GUEST / folder).glob("*.[cS]"))
 
@@ -49,7 +56,7 @@ def _ingredients() -> str:
     everything = [Path(__file__), *sorted(paths.GUEST.glob("*/*"))]
     contents = [path.read_bytes() for path in everything
                 if path.is_file() and path.parent.name != "examples"]
-    return cache.digest([toolchain.output_of("gcc", ["--version"]).encode(), *contents])
+    return cache.digest([toolchain.output_of("gcc", ["--version"]).encode()] + contents)
 
 
 def _key(target: Target, *more: object) -> str:
@@ -127,11 +134,6 @@ def project_object(source: Path, target: Target, defines: list[str]) -> Path:
     return cache.cached(f"{source.stem}-object-{_key(target, defines)}", build) / "object.o"
 
 
-def _as_argument(path: Path) -> str:
-    """gcc would take a name that starts with - or @ for something else."""
-    return os.path.join(".", path) if str(path)[0] in "-@" else str(path)
-
-
 def user_program(given: list[Path], target: Target, cflags: list[str], folder: Path,
                  ram_end: int | None = None) -> Path:
     """Builds folder/program.elf. Nothing is written anywhere else."""
@@ -150,7 +152,7 @@ def user_program(given: list[Path], target: Target, cflags: list[str], folder: P
     headers_first = sorted(given, key=lambda path: path.suffix != ".h")
     includes = dict.fromkeys(f"-I{path.absolute().parent}" for path in headers_first)
     elf = folder / "program.elf"
-    inputs = [*EXACT_LINES, *map(_as_argument, sources.values()), *cflags]
+    inputs = [*EXACT_LINES, *map(files.as_argument, sources.values()), *cflags]
     command = _link_command(target, inputs, elf, ram_end, scripts[0] if scripts else None)
     toolchain.compile_for_user([*includes, *command], folder)
     if not elf.exists():

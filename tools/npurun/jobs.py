@@ -15,7 +15,7 @@ def job_address(options: Options) -> int:
 
 
 def job_program(name: str, sources: list[Path], options: Options, address: int) -> Path:
-    target = guest.Target(options.boot, options.isa, tuple(options.cflags))
+    target = guest.target_for(options, options.cflags)
     return guest.project_program(name, sources, target, address)
 
 

@@ -14,8 +14,8 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import debugger, guest, paths
-from .console import Console
+from . import debugger, guest, paths, rtl
+from .console import Console, to_stderr
 from .options import Options
 from .outcome import Outcome
 from .report import Failure, Json
@@ -27,6 +27,8 @@ POLL_SECONDS = 0.02
 SECONDS_TO_STOP = 10
 # So slow a host that the time-out should never come before --max-cycles.
 SLOWEST_CYCLES_A_SECOND = 500_000
+RTL_SLOWDOWN = 20
+SHOWN_RTL_OUTPUT = 64 << 10
 PR_SET_PDEATHSIG = 1
 
 
@@ -102,6 +104,11 @@ def _machine_arguments(program: Program, options: Options, folder: Path, ram: Ra
     if options.trace:
         arguments += ["-chardev", f"file,id=trace,path={_link(folder, 'trace', options.trace)}"]
         npu += ",bus-trace=trace"
+    if options.rtl:
+        library = _link(folder, "rtl.so", rtl.library(options))
+        npu += f",rtl=./{library},rtl-check={options.rtl_check}"
+    if options.wave:
+        npu += f",rtl-wave={_link(folder, 'wave', options.wave)}"
     return [*arguments, "-device", npu, "-device", supervisor]
 
 
@@ -139,6 +146,7 @@ def run(program: Program, options: Options, folder: Path, *, timeout: float,
         watch: Callable[[int], None] = lambda pid: None) -> Outcome:
     """Runs the program to its end. The console goes to `output`, by default standard output.
     `watch` is called every so often with QEMU's process id."""
+    timeout *= RTL_SLOWDOWN if options.rtl else 1
     timeout = options.timeout or timeout + (options.max_cycles or 0) / SLOWEST_CYCLES_A_SECOND
     outcome = Outcome(program.symbols, options, quiet)
     with ExitStack() as stack:
@@ -182,9 +190,12 @@ def run(program: Program, options: Options, folder: Path, *, timeout: float,
         stopped = _follow(qemu, events, console, on_event, should_stop)
         qemu.wait()
         console.relay()
-        if not outcome.summary and not options.gdb and not stopped or qemu.returncode < 0:
-            log.seek(0)
-            complaint = log.read(4096).decode(errors="replace").strip()
+        log.seek(0)
+        said = log.read(SHOWN_RTL_OUTPUT)
+        if not stopped and (qemu.returncode < 0 or not outcome.summary and not options.gdb):
+            complaint = said[-2000:].decode(errors="replace").strip()
             raise Failure("emulator", f"QEMU failed (status {qemu.returncode}): {complaint}")
+        if options.rtl:
+            to_stderr(said)  # the design's $display
     outcome.finish(timeout if stopped and not options.gdb else None)
     return outcome

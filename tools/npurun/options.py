@@ -14,7 +14,7 @@ from typing import NoReturn
 from .report import Failure
 
 KERNELS = ("auto", "v1", "v2", "sw")
-BENCH_SECTIONS = ("cycles", "host", "scale", "networks")
+BENCH_SECTIONS = ("cycles", "host", "scale", "networks", "rtl")
 MAX_CPI = 1000
 
 
@@ -42,6 +42,11 @@ class Options:
     view: Path | None = None
     first: int | None = None
     last: int | None = None
+
+    rtl: list[Path] = field(default_factory=list)
+    rtl_top: str = "npu_top"
+    rtl_check: str = "exact"
+    wave: Path | None = None
 
     cflags: list[str] = field(default_factory=list)
     driver: list[Path] = field(default_factory=list)
@@ -83,7 +88,7 @@ def flags(text: str) -> list[str]:
 
 def identifier(text: str) -> str:
     if not re.fullmatch(r"[A-Za-z_]\w*", text, re.ASCII):
-        raise argparse.ArgumentTypeError(f"'{text}' is not the name of a C function")
+        raise argparse.ArgumentTypeError(f"'{text}' is not an identifier")
     return text
 
 
@@ -95,8 +100,19 @@ def _add_compiler(parser: Parser) -> None:
         help="a source file whose functions replace the driver's (repeatable)")
 
 
+def _add_rtl(parser: Parser) -> None:
+    add = parser.add_argument_group("your own Verilog").add_argument
+    add("--rtl", type=Path, action="append", metavar="PATH",
+        help="a source file, or a folder of them, to run in the NPU's place (repeatable)")
+    add("--rtl-top", type=identifier, metavar="MODULE", help="default: npu_top")
+    add("--rtl-check", choices=["exact", "values", "off"],
+        help="what must equal the model: values and cycles (default), values, or nothing")
+    add("--wave", type=Path, metavar="FILE.vcd", help="record the RTL's own signals")
+
+
 def _add_machine(parser: Parser) -> None:
     _add_compiler(parser)
+    _add_rtl(parser)
     add = parser.add_argument_group("the machine").add_argument
     add("--boot", choices=["bare", "opensbi"], help="M-mode (default), or S-mode under OpenSBI")
     add("--isa", choices=["rv32im", "rv32i"], help="default: rv32im")
@@ -182,7 +198,10 @@ def _infer(parser: Parser) -> None:
 
 
 def _replay(parser: Parser) -> None:
-    parser.add_argument("inputs", nargs="+", type=Path, metavar="TRACE")
+    parser.add_argument("inputs", nargs="*", type=Path, metavar="TRACE",
+                        help="default, with --rtl: the project's whole set")
+    parser.add_argument("--timeout", type=seconds, metavar="SECONDS", help="for each trace")
+    _add_rtl(parser)
     parser.add_argument("--misuse", choices=["fail", "warn", "off"], help="off lists no findings")
 
 
@@ -199,6 +218,7 @@ def _bench(parser: Parser) -> None:
                         help=f"any of {', '.join(BENCH_SECTIONS)} (default: all)")
     parser.add_argument("--plot", dest="output", type=Path, metavar="FILE.svg",
                         help="draw the cycles section")
+    _add_rtl(parser)
 
 
 COMMANDS = {"suite": _suite, "matmul": _matmul, "exec": _exec, "image": _image, "infer": _infer,
@@ -216,6 +236,22 @@ def _join_cflags(arguments: list[str]) -> list[str]:
     return joined
 
 
+def _check_combination(options: Options, given: dict[str, object], parser: Parser) -> None:
+    if options.board and (options.boot != "bare" or options.isa == "rv32im"):
+        parser.error("--board is rv32i with no firmware, so --boot and --isa cannot differ")
+    for needed, names in [("driver", ["function", "multiple", "all_shapes"]),
+                          ("rtl", ["rtl_top", "rtl_check", "wave"])]:
+        for name in names:
+            if given.get(name) and not given.get(needed):
+                parser.error(f"--{name.replace('_', '-')} needs --{needed}")
+    if options.last is not None and (options.first or 0) > options.last:
+        parser.error("--from is after --to")
+    if options.view and options.rtl_check != "exact":
+        parser.error("--view shows the model, so it needs --rtl-check exact; try --wave")
+    if options.wave and options.wave.suffix.lower() == ".fst":
+        parser.error("--wave writes VCD, not FST")
+
+
 def parse(arguments: list[str]) -> Options:
     if not arguments or arguments[0].startswith("-"):
         arguments = ["suite", *arguments]
@@ -229,14 +265,11 @@ def parse(arguments: list[str]) -> Options:
     given = vars(parser.parse_intermixed_args(_join_cflags(arguments[1:])))
     options = Options(command, **{key: value for key, value in given.items() if value is not None})
 
-    if options.board and (options.boot != "bare" or options.isa == "rv32im"):
-        parser.error("--board is rv32i with no firmware, so --boot and --isa cannot differ")
-    if not options.driver and (options.function or options.all_shapes or given.get("multiple")):
-        parser.error("--function, --multiple and --all-shapes need --driver")
-    if options.last is not None and (options.first or 0) > options.last:
-        parser.error("--from is after --to")
+    _check_combination(options, given, parser)
     if not options.isa:
-        options.isa = "rv32i" if options.board or options.command == "image" else "rv32im"
+        options.isa = "rv32i" if options.board or command == "image" else "rv32im"
+    if options.rtl_check == "off" and not given.get("misuse"):
+        options.misuse = "off"  # the checker knows nothing of new registers and commands
     options.gdb = options.gdb or options.attach or options.gdb_port is not None
     return options
 

@@ -5,11 +5,11 @@ import sys
 import time
 from pathlib import Path
 
-from . import traps
+from . import rtl, traps
 from .findings import new_finding, print_finding
 from .options import Options
-from .report import (FAILED, LAST_GUEST_STATUS, LIMIT, MISUSE, TRAP, Failure, Json, Report, say,
-                     table)
+from .report import (FAILED, LAST_GUEST_STATUS, LIMIT, MISUSE, RTL_MISMATCH, TRAP, Failure, Json,
+                     Report, say, table)
 from .symbols import symbols_of
 
 
@@ -29,6 +29,7 @@ class Outcome:
         self._options = options
         self._quiet = quiet
         self._trap: Json | None = None
+        self._difference: Json | None = None
         self._by_place: dict[object, Json] = {}
         # The device's findings in the order of their ids. Several may share one of ours.
         self._by_id: list[Json] = []
@@ -45,6 +46,8 @@ class Outcome:
             self.marks.append({**event, "host_time": time.monotonic()})
         elif event["event"] == "trap":
             self._trap = event
+        elif event["event"] == "difference":
+            self._difference = event
         elif event["event"] == "summary":
             self.summary = event
 
@@ -72,7 +75,7 @@ class Outcome:
 
     def _whereabouts(self) -> str:
         if not self.summary:
-            return "before the guest started"
+            return "and the emulator would not say where"
         stack = self.symbols.stack(self.summary["cpu"])
         totals = self.summary["totals"]
         doing = " and ".join(self.summary["running"])
@@ -91,7 +94,11 @@ class Outcome:
         if self.summary.get("trace_failed"):
             raise Failure("bad-output", f"cannot write all of {self._options.trace}")
         errors = [finding for finding in self._by_id if finding["level"] == "error"]
-        if errors and self._options.misuse == "fail":
+        if self._difference:
+            self.status, self.reason = RTL_MISMATCH, "rtl-mismatch"
+            stack = self.symbols.stack(self._difference["cpu"])
+            self.message = rtl.describe(self._difference, stack.lines() or [f"at pc {stack.pc:#x}"])
+        elif errors and self._options.misuse == "fail":
             self.status, self.reason = MISUSE, "misuse"
             place = f" at {errors[0]['source']}" if errors[0]["source"] else ""
             self.message = (f"stopped by {errors[0]['kind']}{place}; "
@@ -136,9 +143,9 @@ class Outcome:
             if finding["count"] > 1:
                 place = finding["source"] or f"pc {finding['pc']:#010x}"
                 say(f"{finding['kind']} at {place} happened {finding['count']:,} times")
-        if self._trap:
-            stack = self.symbols.stack(self._trap["cpu"])
-            report.extra["trap"] = {"cause": self._trap["cause"],
-                                    "address": self._trap["address"], **stack.as_json()}
+        for name, event in [("trap", self._trap), ("difference", self._difference)]:
+            if event:
+                details = {key: event[key] for key in sorted(set(event) - {"event", "cpu"})}
+                report.extra[name] = {**details, **self.symbols.stack(event["cpu"]).as_json()}
         if self.status:
             report.fail(self.status, self.reason, self.message)

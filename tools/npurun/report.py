@@ -22,9 +22,10 @@ Json = dict[str, Any]
 class Failure(Exception):
     """The tool cannot go on. The message is all that the user sees."""
 
-    def __init__(self, reason: str, message: str) -> None:
+    def __init__(self, reason: str, message: str, status: int = CANNOT_RUN) -> None:
         super().__init__(message)
         self.reason = reason
+        self.status = status
 
 
 def say(message: str) -> None:

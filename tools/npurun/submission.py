@@ -77,7 +77,7 @@ class Submission:
         # With a course kernel named, the files may replace only functions that it calls.
         own_kernel = options.function or options.kernel == "auto"
         self.function = options.function or "npu_matmul_" + options.kernel.replace("auto", "v1")
-        target = guest.Target(options.boot, options.isa)
+        target = guest.target_for(options)
         link = [str(jobs.harness_object(target)), "-Wl,--wrap=main",
                 f"-Wl,--undefined={self.function},--defsym=job_user_kernel={self.function}"]
         self.elf = guest.user_program(options.driver, target, [*options.cflags, *link], folder,

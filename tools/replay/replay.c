@@ -1,15 +1,17 @@
 /* SPDX-License-Identifier: MIT
  *
- * Plays the trace on standard input into the model. For the front end, it prints one line of
- * tab-separated fields for each kind of finding, for the first difference or bad line, and for the
- * totals.
+ * Usage: npu-replay [RTL-LIBRARY [WAVE-FILE]] <TRACE
+ *
+ * Plays a trace into the model, and into the RTL if there is any. For the front end, it prints one
+ * line of tab-separated fields for each kind of finding, for the first difference or bad line, and
+ * for the totals.
  */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "npu-check.h"
+#include "npu-rtl.h"
 #include "trace_reader.h"
 
 typedef struct {
@@ -20,6 +22,7 @@ typedef struct {
 } first_finding_t;
 
 static NpuCore npu;
+static NpuRtl rtl;
 static first_finding_t findings[NPU_KIND_COUNT];
 
 static void collect_findings(const NpuAccess *access, uint64_t line)
@@ -68,27 +71,49 @@ static void print_difference(const NpuEvent *recorded, NpuReply reply, uint64_t 
     printf("\n");
 }
 
-int main(void)
+/* False at a difference. */
+static bool play_access(const NpuEvent *event, uint64_t line)
 {
+    NpuDifference d = {.found = false};
+
+    collect_findings(&event->access, line);
+    NpuReply reply = rtl.library ? npu_rtl_access(&rtl, &npu, &event->access, &d)
+                                 : npu_access(&npu, &event->access);
+    if (d.found)
+        printf("rtl-difference\t%" PRIu64 "\t%" PRIu64 "\t%s\t%s\t%s\t%s\t%s\n", line,
+               event->access.cycle, d.access, d.expected, d.actual, d.command, d.hint);
+    else if (!npu_same_reply(reply, event->reply))
+        print_difference(event, reply, line);
+    else
+        return true;
+    return false;
+}
+
+int main(int argc, char **argv)
+{
+    const char *failure = argc > 1 ? npu_rtl_open(&rtl, argv[1], NPU_RTL_EXACT, argv[2]) : NULL;
     trace_reader_t reader = {.file = stdin};
     uint64_t cycles = 0;
     NpuEvent event;
 
+    if (failure) {
+        printf("cannot-start\t%s\n", failure);
+        return 0;
+    }
     while (trace_next(&reader, &event)) {
         if (event.type == NPU_EVENT_RESET) {
-            npu_reset(&npu, event.access.cycle);
             cycles = event.access.cycle;
+            npu_reset(&npu, cycles);
+            if (rtl.library)
+                rtl.library->reset(cycles);
         } else if (event.type == NPU_EVENT_ACCESS) {
-            collect_findings(&event.access, reader.line);
-            NpuReply reply = npu_access(&npu, &event.access);
-
-            cycles = reply.ack;
-            if (!npu_same_reply(reply, event.reply)) {
-                print_difference(&event, reply, reader.line);
+            cycles = event.reply.hangs ? event.access.cycle : event.reply.ack;
+            if (!play_access(&event, reader.line))
                 break;
-            }
         }
     }
+    if (rtl.library)
+        rtl.library->flush();
     if (reader.error)
         printf("malformed\t%" PRIu64 "\t%s\n", reader.line, reader.error);
     print_findings();

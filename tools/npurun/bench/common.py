@@ -53,10 +53,10 @@ def measure_product(shape: Shape, kernel: str, options: Options, check: bool = T
     return Measurement(between(first, last), last["host_time"] - first["host_time"], memory[0])
 
 
-def fastest_of_each(shape: Shape, setups: dict[str, tuple[Options, bool]]
-                    ) -> dict[str, Measurement]:
+def fastest_of_each(shape: Shape, setups: dict[str, tuple[Options, bool]],
+                    repeats: int = REPEATS) -> dict[str, Measurement]:
     """Takes turns between the set-ups, so that a busy moment of the host favours none."""
     rounds = [{name: measure_product(shape, "auto", *setup) for name, setup in setups.items()}
-              for _ in range(REPEATS)]
+              for _ in range(repeats)]
     return {name: min((one[name] for one in rounds), key=lambda run: run.seconds)
             for name in setups}

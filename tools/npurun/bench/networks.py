@@ -34,7 +34,8 @@ def measure(options: Options) -> Json:
         print("Networks: skipped, as NPU_MODELS does not name a folder of MLPerf Tiny's models")
         return {"skipped": True}
     folder = Path(os.environ["NPU_MODELS"])
-    networks, by_operator = [], {}
+    networks = []
+    by_operator: dict[str, list[float]] = {}
     rows = [["network", "sw", "NPU", "over sw", "host seconds"]]
     for name in NAMES:
         npu, seconds = _run(folder, name, Options(isa="rv32im"))
@@ -48,5 +49,5 @@ def measure(options: Options) -> Json:
                 by_operator.setdefault(fast["operator"], []).append(slow["cycles"] / fast["cycles"])
     print(f"Cycles of one inference\n{table(rows)}")
     for operator, gains in by_operator.items():
-        print(f"{operator} layers are {min(gains):.1f} to {max(gains):.1f} times as fast on the NPU")
+        print(f"{operator} is {min(gains):.1f} to {max(gains):.1f} times as fast on the NPU")
     return {"networks": networks, "layer_gains": by_operator}

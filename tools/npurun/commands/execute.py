@@ -17,7 +17,7 @@ def _prepare(options: Options, folder: Path) -> machine.Program:
         raise Failure("usage", f"{ready[0]} is already built, so it takes no more files or flags")
     if not ready:
         ram_end = guest.BOARD_RAM_END if options.board else None
-        elf = guest.user_program(given, guest.Target(options.boot, options.isa), options.cflags,
+        elf = guest.user_program(given, guest.target_for(options), options.cflags,
                                  folder, ram_end)
         if not any(path.suffix == ".ld" for path in given):
             return machine.Program(elf, elf)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Placing all of a model's tensors in one array. Two share space if they are never needed at once."""
+"""Placing a model's tensors in one array. Two share space if they are never needed at once."""
 
 from dataclasses import dataclass
 
@@ -25,14 +25,14 @@ def plan(layers: list[Layer], source: Tensor, result: Tensor) -> tuple[dict[Tens
     for number, layer in enumerate(layers):
         for tensor in filter(blocks.__contains__, layer.inputs):
             blocks[tensor].last = number
-        in_place = not layer.structure and layer.inputs[0] in blocks
-        blocks[layer.output] = blocks[layer.inputs[0]] if in_place else new_block(layer.output, number)
+        shared = None if layer.structure else blocks.get(layer.inputs[0])
+        blocks[layer.output] = shared or new_block(layer.output, number)
     blocks[result].last = len(layers)
 
     # The largest first, each in the lowest gap that holds it.
     placed: list[Block] = []
     for block in sorted(dict.fromkeys(blocks.values()), key=lambda block: -block.size):
-        rivals = (other for other in placed if other.first <= block.last and block.first <= other.last)
+        rivals = (one for one in placed if one.first <= block.last and block.first <= one.last)
         for other in sorted(rivals, key=lambda other: other.offset):
             if other.offset < block.offset + block.size:
                 block.offset = max(block.offset, other.offset + other.size)

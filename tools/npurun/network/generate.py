@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Writing the C. Only numbers and the project's own words go into it, never a name from the model."""
+"""Writing the C. It holds only numbers and the project's words, never a name from the model."""
 
 from dataclasses import dataclass
 from pathlib import Path

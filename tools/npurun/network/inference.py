@@ -77,7 +77,7 @@ def _program(network: Network, options: Options, folder: Path) -> Path:
     source = folder / "model.c"
     source.write_text(network.model_c())
     sources = [paths.GUEST / "jobs" / "infer.c", source]
-    target = guest.Target(options.boot, options.isa)
+    target = guest.target_for(options)
     if options.driver or options.cflags or options.gdb:
         return guest.user_program([*sources, *options.driver], target, options.cflags, folder,
                                   _job_address(options))

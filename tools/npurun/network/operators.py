@@ -103,8 +103,8 @@ def softmax(operator: Operator, on_npu: bool) -> Layer:
     # From here up, only the largest inputs count, so a larger scale would change nothing.
     scale = fixed_point(real) if real < 2**30 - 1 else (2**31 - 1, 30)
     length = source.shape[-1]
-    return Layer("nn_softmax", "nn_softmax_t",
-                 {"rows": source.size // length, "length": length, "scale": scale}, [source], output)
+    return Layer("nn_softmax", "nn_softmax_t", {
+        "rows": source.size // length, "length": length, "scale": scale}, [source], output)
 
 
 def reshape(operator: Operator, on_npu: bool) -> Layer:
@@ -116,8 +116,9 @@ def reshape(operator: Operator, on_npu: bool) -> Layer:
 # With the number that the schema's BuiltinOptions gives to the type of each one's options.
 SUPPORTED: dict[str, tuple[Callable[[Operator, bool], Layer], int]] = {
     "ADD": (add, 11), "AVERAGE_POOL_2D": (pool, 5), "CONV_2D": (weighted.convolution, 1),
-    "DEPTHWISE_CONV_2D": (weighted.convolution, 2), "FULLY_CONNECTED": (weighted.fully_connected, 8),
-    "MAX_POOL_2D": (pool, 5), "MEAN": (mean, 27), "RESHAPE": (reshape, 17), "SOFTMAX": (softmax, 9),
+    "DEPTHWISE_CONV_2D": (weighted.convolution, 2), "MAX_POOL_2D": (pool, 5),
+    "FULLY_CONNECTED": (weighted.fully_connected, 8),
+    "MEAN": (mean, 27), "RESHAPE": (reshape, 17), "SOFTMAX": (softmax, 9),
 }
 
 

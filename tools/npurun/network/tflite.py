@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Reading a .tflite file. The numbers of fields are those of TensorFlow Lite's schema, version 3."""
+"""Reading a .tflite file. Fields are numbered as in TensorFlow Lite's schema, version 3."""
 
 import math
 import struct
@@ -130,7 +130,7 @@ def _tensor(fields: Fields, buffers: list[NDArray[np.uint8] | None]) -> Tensor:
 
 
 def _operator_name(fields: Fields) -> str:
-    code = max(fields.number(0, "Int8"), fields.number(3, "Int32"))
+    code: int = max(fields.number(0, "Int8"), fields.number(3, "Int32"))
     name = OPERATOR_NAMES[code] if 0 <= code < len(OPERATOR_NAMES) else f"operator {code}"
     return f"CUSTOM ({fields.text(1)})" if name == "CUSTOM" else name
 

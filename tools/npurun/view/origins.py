@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: MIT
 """Which parts of the named matrices are in the NPU at each moment.
 
-A kernel may pack and pad its operands, so addresses tell nothing, and blocks are recognised by their
-values. Among equal blocks, the choice is the first that fits what is known of the L0A rows, the
+A kernel may pack and pad its operands, so addresses tell nothing, and blocks are recognised by
+value. Among equal blocks, the choice is the first that fits what is known of the L0A rows, the
 weights and the sums so far, and that has not been multiplied yet.
 """
 
@@ -38,8 +38,9 @@ class Named:
 
     @property
     def whole(self) -> bool:
-        return (0 < min(self.m, self.n, self.k) and max(self.m, self.n, self.k) <= MOST_SIZE
-                and (len(self.data["a"]), len(self.data["b"])) == (self.m * self.k, self.k * self.n))
+        m, n, k = self.m, self.n, self.k
+        return (0 < min(m, n, k) and max(m, n, k) <= MOST_SIZE
+                and (len(self.data["a"]), len(self.data["b"])) == (m * k, k * n))
 
 
 def named_products(film: Film) -> list[Named]:
@@ -200,7 +201,8 @@ class Tracker:
         elif not write and L0C <= offset < L0C + 16 * ROWS:
             row, lane = divmod((offset - L0C) // 4, 4)
             product = self.matcher.product
-            if (pair := self._known.get(self._signals["l0c"][row])) and 4 * pair[1] + lane < product.n:
+            pair = self._known.get(self._signals["l0c"][row])
+            if pair and 4 * pair[1] + lane < product.n:
                 product.results.append((ack, pair[0] * product.n + 4 * pair[1] + lane, value))
 
 
@@ -220,4 +222,4 @@ def trace_origins(film: Film, products: list[Named]) -> NDArray[Any]:
                 tracker.tmul(tmuls[cycle])
             if cycle in ldtiles:
                 tracker.ldtile(ldtiles[cycle])
-    return np.array(list(map(tuple, tracker.changes)), film.changes.dtype)
+    return np.array([tuple(change) for change in tracker.changes], film.changes.dtype)

@@ -79,7 +79,8 @@ def _inside(film: Film) -> dict[str, list[Wave]]:
 
 def write(film: Film, stream: BinaryIO) -> None:
     header = ["$timescale 1ns $end", "$scope module npu_top $end"]
-    times, lines = [], []
+    times: list[Array] = []
+    lines: list[str] = []
     for scope, waves in {"": _bus(film), **_inside(film)}.items():
         header += [f"$scope module {scope} $end"] if scope else []
         for name, bits, when, values in waves:

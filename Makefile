@@ -6,6 +6,7 @@ CFLAGS ?= -O2
 HOST_CC = $(CC) -std=gnu11 $(WARNINGS) -Iqemu-device/model
 SANITIZE := -g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
 PYTHON = $(shell cat build/python)
+PREBUILD = PYTHONPATH=tools $(PYTHON) -m npurun.prebuild
 
 MODEL := $(wildcard qemu-device/model/*.c)
 MODEL_HEADERS := $(wildcard qemu-device/model/*.h)
@@ -21,7 +22,8 @@ all: images ## set up, and build QEMU, the tools and the images
 set-up:
 	@scripts/set-up.sh
 
-programs: build/bin/qemu-system-riscv32 build/bin/npu-replay build/bin/npu-film
+programs: build/bin/qemu-system-riscv32 build/bin/npu-replay build/bin/npu-film \
+		images/suite-opensbi-rv32i.bin
 
 build/python: scripts/install-packages.sh
 	scripts/install-packages.sh run
@@ -39,8 +41,13 @@ build/bin/npu-replay build/bin/npu-film: build/bin/npu-%: tools/replay/%.c \
 	$(HOST_CC) $(CFLAGS) $(filter %.c,$^) -o $@.new
 	mv $@.new $@
 
+# Setting up makes the images once, and this is the last of them. `make` brings them up to date.
+images/suite-opensbi-rv32i.bin: | build/python
+	@echo "npu-run: building the images" >&2
+	@$(PREBUILD)
+
 images: set-up
-	@PYTHONPATH=tools $(PYTHON) -m npurun.prebuild
+	@$(PREBUILD)
 
 smoke: ## a few seconds of checks, for your own CI
 	./run.sh replay tests/traces/clean/*.trace

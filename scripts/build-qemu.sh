@@ -80,7 +80,7 @@ configure() {
         --disable-debug-info --disable-qom-cast-debug --with-pkgversion=cod-npu \
         --enable-relocatable ||
         die "QEMU's configure failed; its whole output is in $work/configure.log"
-    touch "$work/configured"
+    echo "$work" >"$work/configured"
 }
 
 # A log gets one line in a hundred, and a terminal gets Ninja's own status line.
@@ -104,15 +104,25 @@ publish() {
 }
 
 shopt -s nullglob
+# Copying a checkout or switching branches changes times, but may not change what QEMU is made from.
+binary=$top/build/bin/qemu-system-riscv32
+ingredients=$(cat "$top"/qemu-device/*/* | sha256sum)
+if [ -x "$binary" ] && [ "$(cat "$work/ingredients" 2>/dev/null)" = "$ingredients" ]; then
+    exec touch "$binary"
+fi
+
+rm -f "$work/ingredients"
 [ -d "$work/download" ] || "$top/scripts/fetch-qemu.sh" "$work/download"
 rm -rf "$work/applying"
 [ -d "$work/applied" ] || unpack
 apply_patches
 copy_device
-[ -f "$work/configured" ] || configure
+# A configured tree holds absolute paths, so one that was moved starts again.
+[ "$(cat "$work/configured" 2>/dev/null)" = "$work" ] || configure
 compile || die "QEMU did not build"
 
 firmware=$source/pc-bios/opensbi-riscv32-generic-fw_dynamic.bin
 [ -f "$firmware" ] || firmware=$extras/lib/riscv32-linux-gnu/opensbi/generic/fw_dynamic.bin
 publish "$firmware" "$top/build/share/qemu/opensbi-riscv32-generic-fw_dynamic.bin"
-publish "$work/objects/qemu-system-riscv32" "$top/build/bin/qemu-system-riscv32"
+publish "$work/objects/qemu-system-riscv32" "$binary"
+echo "$ingredients" >"$work/ingredients"

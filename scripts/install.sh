@@ -38,12 +38,11 @@ END
 
 mkdir -p "$prefix/bin" "$prefix/lib" || die "cannot write to $prefix; choose another PREFIX"
 rm -rf "$draft"
-mkdir -p "$draft/build/cache" "$draft/tests" "$draft/images"
-cp -R run.sh VERSION README*.md LICENSES demo docs guest qemu-device scripts tools "$draft"
-cp -R tests/traces "$draft/tests"
+mkdir -p "$draft/build/cache" "$draft/images"
+tar -c --exclude=__pycache__ run.sh VERSION README*.md LICENSES demo docs guest qemu-device \
+    scripts tools tests/traces | tar -x --no-same-owner -C "$draft"
 cp -R build/bin build/share build/python "$draft/build"
 copy_licences "$draft/LICENSES"
-find "$draft" -name __pycache__ -prune -exec rm -r {} +
 
 # Only what today's sources and compiler would ask for, so that a read-only copy starts at once.
 PYTHONPATH=tools "$python" -m npurun.prebuild --list | while IFS= read -r folder; do

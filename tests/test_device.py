@@ -206,7 +206,8 @@ def test_trace_events(tmp_path):
 
 
 def test_without_icount_the_suites_pass_and_it_is_said_once():
-    done = qemu("-bios", "none", "-d", "guest_errors", "-device", "cod-npu", "-kernel", SUITE_IMAGE)
+    done = qemu("-bios", "none", "-m", "8M", "-d", "guest_errors", "-device", "cod-npu",
+                "-kernel", SUITE_IMAGE)
     assert done.returncode == 0 and "SKIP" in done.stdout
     assert len(done.stderr.splitlines()) == 1 and "timing is not modelled" in done.stderr
 

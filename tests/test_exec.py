@@ -50,8 +50,10 @@ def test_the_examples_are_right_and_raise_nothing(npu, name):
      "int main(void) { return f(0); }", "stack overflow"),
     ("int main(void) { volatile char a[40 << 20];\n a[0] = 1; //HERE\n return a[5]; }",
      "stack overflow"),
+    ('int f(int n) { char b[64]; sprintf(b, "%d", n); return n < 0 ? 0 : f(n + 1) + *b; } //HERE\n'
+     "int main(void) { return f(0); }", "stack overflow"),
     ("void (*volatile call)(void); int main(void) {\n call(); //HERE\n}", "instruction access"),
-], ids=["misaligned", "null", "illegal", "recursion", "frame", "jump"])
+], ids=["misaligned", "null", "illegal", "recursion", "frame", "in-libc", "jump"])
 def test_a_trap_is_reported_with_its_line(npu, program, tmp_path, boot, code, words):
     result = npu("exec", program(code), "--boot", boot)
     assert (result.status, result.report["reason"]) == (122, "trap") and words in result.err

@@ -55,7 +55,7 @@ def test_without_apt_all_that_is_missing_is_listed_at_once(tmp_path):
                                              (["exec", "--help"], "--cflags")])
 def test_help_and_version_need_nothing_built(tmp_path, arguments, text):
     for name in ("tools", "scripts"):
-        shutil.copytree(ROOT / name, tmp_path / name)
+        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("run.sh", "VERSION"):
         shutil.copy(ROOT / name, tmp_path)
     assert text in subprocess.check_output([tmp_path / "run.sh", *arguments], text=True)

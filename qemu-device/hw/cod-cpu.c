@@ -132,11 +132,20 @@ uint32_t cod_cpu_call_chain_hash(CPUState *cs)
     return hash;
 }
 
+/* After an overflow sp is below RAM, but the callers' frames are still in. */
+static uint32_t cod_cpu_stack_start(CPUState *cs)
+{
+    uint32_t sp = cod_cpu_register(cs, COD_CPU_SP);
+    uint8_t byte;
+
+    return cod_cpu_read_ram(cs, sp, &byte, 1) ? sp : TARGET_PAGE_ALIGN(sp);
+}
+
 QDict *cod_cpu_snapshot(CPUState *cs, uint32_t pc)
 {
     g_autofree guchar *stack = g_malloc(SNAPSHOT_STACK_BYTES);
-    size_t length = cod_cpu_read_ram(cs, cod_cpu_register(cs, COD_CPU_SP),
-                                     stack, SNAPSHOT_STACK_BYTES);
+    uint32_t start = cod_cpu_stack_start(cs);
+    size_t length = cod_cpu_read_ram(cs, start, stack, SNAPSHOT_STACK_BYTES);
     g_autofree char *text = g_base64_encode(stack, length);
     QList *registers = qlist_new();
     QDict *dict = qdict_new();
@@ -146,6 +155,7 @@ QDict *cod_cpu_snapshot(CPUState *cs, uint32_t pc)
     }
     qdict_put_int(dict, "pc", pc);
     qdict_put(dict, "registers", registers);
+    qdict_put_int(dict, "stack_start", start);
     qdict_put_str(dict, "stack", text);
     qdict_put_bool(dict, "halted", cs->halted);
     return dict;

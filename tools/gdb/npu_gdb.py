@@ -91,4 +91,4 @@ add_command("npu l0c", "Print L0C." + ROWS.format("l0c"), matrix_shower("l0c", "
 add_command("npu weights", "Print the weights in the array.", matrix_shower("weights", "W", 5))
 gdb.events.stop.connect(explain_stop)
 # The project's guest code is compiled as if it lived there.
-gdb.execute("set substitute-path /npu-run " + json.dumps(str(ROOT), ensure_ascii=False))
+gdb.execute("set substitute-path /npu-run-source " + json.dumps(str(ROOT), ensure_ascii=False))

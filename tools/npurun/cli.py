@@ -83,7 +83,7 @@ def _become_qemu(arguments: list[str]) -> int:
 
 def main(arguments: list[str]) -> int:
     first = arguments[0] if arguments else ""
-    if first in ("-h", "--help"):
+    if first in ("-h", "--help", "help"):
         print((paths.PACKAGE / "usage.txt").read_text(), end="")
         return 0
     if first == "--version":

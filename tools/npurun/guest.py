@@ -20,10 +20,10 @@ START_ADDRESSES = {"bare": RAM_BASE, "opensbi": 0x8040_0000, "board": RAM_BASE,
                    "monitor": 0x8010_0000}
 
 LIBRARY_FOLDERS = ["driver", "nn", "runtime"]
-DEFINES = {"bare": [], "opensbi": ["-DNPU_OPENSBI"], "board": ["-DNPU_BOARD"],
-           "monitor": ["-DNPU_BOARD", "-DNPU_MONITOR"]}
+DEFINES: dict[str, list[str]] = {"bare": [], "opensbi": ["-DNPU_OPENSBI"], "board": ["-DNPU_BOARD"],
+                                 "monitor": ["-DNPU_BOARD", "-DNPU_MONITOR"]}
 COMMON_FLAGS = ["-O2", "-g", "-Wall", "-mstrict-align", "-ffunction-sections", "-fdata-sections",
-                f"-fdebug-prefix-map={paths.ROOT}={paths.DEBUG_ROOT}"]
+                f"-fdebug-prefix-map={paths.ROOT}/={paths.DEBUG_ROOT}/"]
 # Tail calls and merged statements would make a finding name the wrong line.
 EXACT_LINES = ["-fno-optimize-sibling-calls", "-fno-crossjumping", "-fno-tree-tail-merge",
                "-fno-ipa-icf"]
@@ -56,7 +56,7 @@ def _ingredients() -> str:
     everything = [Path(__file__), *sorted(paths.GUEST.glob("*/*"))]
     contents = [path.read_bytes() for path in everything
                 if path.is_file() and path.parent.name != "examples"]
-    return cache.digest([toolchain.output_of("gcc", ["--version"]).encode()] + contents)
+    return cache.digest([toolchain.output_of("gcc", ["--version"]).encode(), *contents])
 
 
 def _key(target: Target, *more: object) -> str:

@@ -21,7 +21,8 @@ def job_program(name: str, sources: list[Path], options: Options, address: int) 
 
 def suite_program(options: Options) -> tuple[Path, int]:
     """The suites, and the address of their one word of input."""
-    address = guest.BOARD_RAM_END - 16 if options.board else job_address(options)
+    # Within 8 MiB, so that the same image runs on the board's machine.
+    address = guest.START_ADDRESSES[options.boot] + 8 * guest.MIB - 16
     sources = sorted((paths.GUEST / "suites").glob("*.c"))
     return job_program("suite", sources, options, address), address
 

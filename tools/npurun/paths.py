@@ -16,4 +16,4 @@ TRACES = ROOT / "tests" / "traces"
 GDB_EXTENSION = ROOT / "tools" / "gdb" / "npu_gdb.py"
 
 # What the debug information calls ROOT, so that built guests stay right when it moves.
-DEBUG_ROOT = "/npu-run"
+DEBUG_ROOT = "/npu-run-source"

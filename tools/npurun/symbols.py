@@ -12,9 +12,14 @@ from typing import Any
 from . import paths, toolchain
 from .report import Json
 
-RA, SP = 1, 2
+RA, SP, T0 = 1, 2, 5
+REGISTERS = range(32)
 MAX_CALLS = 12
 RUNTIME_FUNCTIONS = {"npu_runtime_main", "_start", "__wrap_main"}
+
+# picolibc's prologues call these through t0, and that is where a stack overflows. They have no
+# unwinding rules, but they have lowered sp by a known amount before they store anything.
+SAVE_ROUTINE = re.compile(r"__riscv_save_(\d+)")
 
 # One of these only passes on what its caller asked for, whoever wrote it.
 GO_BETWEEN = re.compile(
@@ -73,8 +78,11 @@ def _frame(function: str, location: str) -> Frame:
         file = str(paths.ROOT) + file.removeprefix(paths.DEBUG_ROOT)
     path = Path(os.path.normpath(file))
     project = path.is_relative_to(paths.GUEST) and path.parent.name != "examples"
-    users = not project and "newlib" not in path.parts and "libgcc" not in path.parts
-    if path.is_relative_to(Path.cwd()):
+    library = "newlib" in path.parts or "libgcc" in path.parts
+    users = not project and not library
+    if library:
+        path = Path(path.name)  # the rest is where someone else once built it
+    elif path.is_relative_to(Path.cwd()):
         path = path.relative_to(Path.cwd())
     elif project:
         path = path.relative_to(paths.ROOT)
@@ -127,29 +135,29 @@ class Symbols:
         for entry in self._unwind_entries:
             if 0 <= pc - entry["initial_location"] < entry["address_range"]:
                 rows = [row for row in entry.get_decoded().table if row["pc"] <= pc]
-                return rows[-1] if rows and rows[-1]["cfa"].reg is not None else None
+                return rows[-1] if rows and rows[-1]["cfa"].reg in REGISTERS else None
         return None
 
     def _call_sites(self, cpu: Json) -> list[int]:
         """The pc, and then an address within each call that led to it."""
         registers = list(cpu["registers"])
-        stack, stack_start = base64.b64decode(cpu["stack"]), registers[SP]
+        stack = base64.b64decode(cpu["stack"])
         sites = [cpu["pc"]]
-        while len(sites) < MAX_CALLS:
-            rules = self._unwind_rules(sites[-1])
-            if rules is None:
-                # A wild jump, or assembly code: ra is the best guess, but only at the top.
-                if len(sites) > 1 or not self._unwind_rules(registers[RA] - 1):
-                    break
-            else:
-                frame = registers[rules["cfa"].reg] + rules["cfa"].offset
-                for number, rule in rules.items():
-                    if number in range(len(registers)) and rule.type == "OFFSET":
-                        at = frame + rule.arg - stack_start
-                        saved = stack[at:at + 4] if at >= 0 else b""
-                        registers[number] = int.from_bytes(saved, "little")
-                registers[SP] = frame
-            if not registers[RA] or registers[RA] - 1 == sites[-1] and RA not in (rules or {}):
+        innermost = self._frames_at(sites[0])
+        if innermost and (saving := SAVE_ROUTINE.fullmatch(innermost[0].function)):
+            registers[SP] += 16 if int(saving[1]) < 4 else 64
+            sites.append(registers[T0] - 1)
+        elif not self._unwind_rules(sites[0]) and self._unwind_rules(registers[RA] - 1):
+            sites.append(registers[RA] - 1)  # a wild jump, or a leaf in assembly
+        while len(sites) < MAX_CALLS and (rules := self._unwind_rules(sites[-1])):
+            frame = registers[rules["cfa"].reg] + rules["cfa"].offset
+            for number in REGISTERS:
+                if number in rules and rules[number].type == "OFFSET":
+                    at = frame + rules[number].arg - cpu["stack_start"]
+                    saved = stack[at:at + 4] if at >= 0 else b""
+                    registers[number] = int.from_bytes(saved, "little")
+            registers[SP] = frame
+            if not registers[RA] or registers[RA] - 1 == sites[-1] and RA not in rules:
                 break
             sites.append(registers[RA] - 1)
         return sites

@@ -54,9 +54,9 @@ def measure_product(shape: Shape, kernel: str, options: Options, check: bool = T
 
 
 def fastest_of_each(shape: Shape, setups: dict[str, tuple[Options, bool]],
-                    repeats: int = REPEATS) -> dict[str, Measurement]:
+                    kernel: str = "auto", repeats: int = REPEATS) -> dict[str, Measurement]:
     """Takes turns between the set-ups, so that a busy moment of the host favours none."""
-    rounds = [{name: measure_product(shape, "auto", *setup) for name, setup in setups.items()}
+    rounds = [{name: measure_product(shape, kernel, *setup) for name, setup in setups.items()}
               for _ in range(repeats)]
     return {name: min((one[name] for one in rounds), key=lambda run: run.seconds)
             for name in setups}

@@ -1,22 +1,29 @@
 # SPDX-License-Identifier: MIT
-"""Host time of one product on the model and on RTL: the project's example, or that of --rtl."""
+"""Host time of the same products on the model and on RTL: the example, or that of --rtl."""
 
 import dataclasses
 
 from .. import paths
 from ..options import Options
-from ..report import Json
+from ..report import Json, table
 from .common import fastest_of_each
-from .cycles import LARGE
 
 ROUNDS = 3
+# The model's cost goes by accesses and the RTL's by cycles, so a kernel that keeps the bus full is
+# the model's worst case. v1 is more like a student's.
+PRODUCTS = {"npu_gemm": ("auto", (512, 512, 512)), "v1": ("v1", (256, 256, 256))}
 
 
 def measure(options: Options) -> Json:
     on_rtl = dataclasses.replace(options, rtl=options.rtl or [paths.ROOT / "tools/rtl/example"])
-    runs = fastest_of_each(LARGE, {"model": (Options(isa="rv32im"), True), "rtl": (on_rtl, True)},
-                           ROUNDS)
-    gain = runs["rtl"].seconds / runs["model"].seconds
-    print(f"512x512x512 takes {runs['model'].seconds:.2f} s on the model and "
-          f"{runs['rtl'].seconds:.2f} s on the RTL: the model is {gain:.1f} times as fast.")
-    return {"seconds": {name: run.seconds for name, run in runs.items()}, "model_gain": gain}
+    setups = {"model": (Options(isa="rv32im"), True), "rtl": (on_rtl, True)}
+    products = []
+    rows = [["product", "model", "RTL", "RTL/model"]]
+    for name, (kernel, shape) in PRODUCTS.items():
+        runs = fastest_of_each(shape, setups, kernel, ROUNDS)
+        model, rtl = runs["model"].seconds, runs["rtl"].seconds
+        label = f"{name} at {'x'.join(map(str, shape))}"
+        products.append({"product": label, "model": model, "rtl": rtl, "model_gain": rtl / model})
+        rows.append([label, f"{model:.2f}", f"{rtl:.2f}", f"{rtl / model:.1f}"])
+    print(f"Host seconds\n{table(rows)}")
+    return {"products": products}

@@ -58,6 +58,7 @@ group_run() {
 }
 
 group_test() {
+    need clang have clang
     need libcmocka-dev pkg-config cmocka
     need python3-pytest module pytest
     need python3-pytest-xdist module xdist
@@ -79,10 +80,8 @@ group_rtl() {
     need g++ have g++
 }
 
-group_fuzz() {
-    need clang have clang
-    need libclang-rt-dev links clang -fsanitize=address
-}
+# After the test group: on some systems the sanitizers come with clang, and have no package.
+group_fuzz() { need libclang-rt-dev links clang -fsanitize=address; }
 
 group_bare() {
     need debootstrap have debootstrap

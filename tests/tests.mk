@@ -14,7 +14,8 @@ test: images test-packages ## set up, and run all the tests (NPU_MODELS=DIR adds
 	@$(MAKE) --no-print-directory end-to-end
 
 test-packages: set-up
-	@flock build/lock scripts/install-packages.sh test fuzz rtl
+	@flock build/lock scripts/install-packages.sh test rtl
+	@flock build/lock scripts/install-packages.sh fuzz
 
 unit: $(UNIT_TESTS:%=%.run)
 

@@ -53,7 +53,7 @@ def _sources(folder: str) -> list[Path]:
 
 @functools.cache
 def _ingredients() -> str:
-    everything = [Path(__file__), *sorted(paths.GUEST.glob("*/*"))]
+    everything = [Path(__file__), Path(toolchain.__file__), *sorted(paths.GUEST.glob("*/*"))]
     contents = [path.read_bytes() for path in everything
                 if path.is_file() and path.parent.name != "examples"]
     return cache.digest([toolchain.output_of("gcc", ["--version"]).encode(), *contents])
@@ -111,7 +111,7 @@ def _link_command(target: Target, inputs: Sequence[str | Path], elf: Path, ram_e
     return [
         *compiler_flags(target, _isa_flags(target)),
         *([f"-Wl,--defsym=__ram_end={ram_end:#x}"] if ram_end else []),
-        "-nostartfiles", "-Wl,--no-warn-rwx-segments", "-L", runtime,
+        "-nostartfiles", "-L", runtime,
         "-T", script or runtime / f"{target.platform}.ld", *inputs,
         "-Wl,--start-group", folder / "libnpu.a", "-lc", "-lgcc", "-Wl,--end-group", "-o", elf,
     ]

@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: MIT
 """Finding and running the RISC-V GNU tools."""
 
+import contextlib
 import functools
+import itertools
 import os
 import resource
 import shutil
@@ -42,7 +44,7 @@ def run_tool(tool: str, arguments: Sequence[str | Path], scratch: Path | None = 
                           stderr=subprocess.STDOUT, encoding="utf-8", errors="replace",
                           env=environment, start_new_session=True) as process:
         try:
-            if resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY:
+            with contextlib.suppress(OSError):  # it has ended, or has a lower limit already
                 resource.prlimit(process.pid, resource.RLIMIT_AS, (MEMORY_LIMIT, MEMORY_LIMIT))
             output = process.communicate(timeout=TIME_LIMIT)[0]
         except subprocess.TimeoutExpired:
@@ -69,12 +71,14 @@ def compile_for_user(arguments: Sequence[str | Path], scratch: Path) -> None:
 
 
 def probe_isa_flags(isa: str, scratch: Path) -> list[str]:
-    """Compilers differ in how to allow CSR instructions and still pick the 32-bit libraries."""
+    """Compilers differ in how to allow CSR instructions and still pick the 32-bit libraries, and
+    only later linkers warn that code and data share a segment."""
     source = scratch / "probe.c"
     source.write_text('#include <stdlib.h>\nint main(void) '
                       '{ __asm__("csrr zero, mhartid"); return rand(); }\n')
-    for spelling in ([f"-march={isa}", "-misa-spec=2.2"], [f"-march={isa}_zicsr"]):
-        flags = [*spelling, "-mabi=ilp32", "--specs=picolibc.specs"]
+    spellings = [[f"-march={isa}", "-misa-spec=2.2"], [f"-march={isa}_zicsr"], [f"-march={isa}"]]
+    for quiet, spelling in itertools.product([["-Wl,--no-warn-rwx-segments"], []], spellings):
+        flags = [*spelling, *quiet, "-mabi=ilp32", "--specs=picolibc.specs"]
         result = run_tool("gcc", [*flags, source, "-o", scratch / "probe.elf"])
         if result.returncode == 0:
             return flags

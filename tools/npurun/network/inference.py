@@ -27,7 +27,8 @@ def _job_address(options: Options) -> int:
 
 
 def _room_for_samples(options: Options) -> int:
-    return guest.MIB - 4 if options.board else 1024 * guest.MIB
+    """Past 1 GiB of RAM, QEMU would put the device tree in the middle of them."""
+    return guest.MIB - 4 if options.board else 512 * guest.MIB
 
 
 def load(path: Path, options: Options) -> Network:

@@ -71,6 +71,21 @@ def test_the_board_has_8_mib_and_no_multiplier(npu, program):
     assert result.status == 122 and "multiplication" in result.err
 
 
+def test_the_board_has_no_other_devices(npu, program):
+    for address in (0x0200BFF8, 0x10001000, 0x22000000):
+        source = program(f"int main(void) {{ (void)WORD({address}); }}")
+        assert [npu("exec", source, *board).status for board in ([], ["--board"])] == [0, 122]
+    assert npu("exec", program("int main(void) { WORD(0x20010000) = 1; }")).status == 122
+    npu("image", program("int main(void) { (void)WORD(0x20010000); }"), "-o", "a.bin")
+    assert npu("exec", "a.bin", "--board").status == 122
+
+
+def test_an_overwritten_return_address_is_named(npu, program):
+    source = program("""#include <string.h>
+        int main(void) { char a[8]; volatile int n = 64; memset(a, 0x40, n); return a[n - 64]; }""")
+    assert "overwritten its return address" in npu("exec", source).err
+
+
 def test_a_compile_error_is_told_from_other_failures(npu, program):
     result = npu("exec", program("int main(void) { return nonesuch; }"))
     assert (result.status, result.report["reason"]) == (125, "compile-error")

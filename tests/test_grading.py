@@ -46,9 +46,10 @@ def test_every_shape(npu, kernel):
 @pytest.mark.parametrize("body, words", [
     ('puts("ok 1\\npass");', "never written"), ("exit(0);", "ended before"),
     ("WORD(0x100000) = 0x5555;", "ended before"), (RIGHT + "C[-1] = 0;", "index -1"),
+    (RIGHT + "C[m * n + 9000] = 0;", "index 9064"),
     (RIGHT + "C[m * n] = 0;", "outside C"), (RIGHT + "((int8_t *)B)[3] ^= 1;", "element 3 of B"),
     (RIGHT + "for (int i = 0; i < 2; i++) WORD(0x20010108) = 0; exit(0);", "ended before"),
-], ids=["nothing", "exit", "finisher", "before", "after", "input", "marks"])
+], ids=["nothing", "exit", "finisher", "before", "far", "after", "input", "marks"])
 def test_cheats_and_stray_writes_fail(npu, kernel, body, words):
     result = npu("suite", "--driver", kernel(body), "8x8x8")
     assert (result.status, result.report["reason"]) == (1, "failed")

@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: MIT
 """matmul, and the files that it reads and writes."""
 
+import subprocess
+
 import numpy as np
 import pytest
-from helpers import product
+from helpers import RUN, product
 
 from npurun import matrices
 
@@ -50,6 +52,7 @@ def test_csv_goes_to_standard_output_and_to_files(npu, tmp_path):
     CSV.replace(",", " ;  ").encode(), CSV.replace(",", "，").encode(),
     "# 矩阵\n".encode("gbk") + CSV.encode(), b"\n% a\n // b\n 1  -2 +3 # c\n\n-128 127 -0\n\n",
     b'"1","-2","3",\n,,,\n"-128","127","0",\n', b"sep=;\n1,0;-2,00;3\n-1,28e+02;127;0\n",
+    b"\t1\t\t-2\t\t3\n\t-128\t\t127\t\t0\t\n",
     b"1,0\t-2,0\t3,0\n-128,0\t127,0\t0,0\n", b"1.000 -2.0e+00 3.\n-1.28E2 127 .0\n",
 ])
 def test_text_as_people_save_it(contents, tmp_path):
@@ -73,7 +76,8 @@ def test_any_npy_whose_values_fit(dtype, order, tmp_path):
     ("# nothing\n", ["no numbers"]), ("1\n" * 8193, ["8192"]), ("1," * 8193, ["8192"]),
     ("PK\3\4\0\0", ["neither"]), ("1,2,3\n", ["1x3", "as many"]),
     ("#DIV/0!,1\n2,3\n", ["#DIV/0!"]), ("1,#N/A\n2,#N/A\n", ["#N/A"]),
-], ids=range(16))
+    ("1\t\t2\n\t3\t4\n", ["line 2, column 1", "no value"]),
+], ids=range(17))
 def test_bad_text_gets_one_message_and_spares_the_output(npu, tmp_path, contents, words):
     (tmp_path / "a.csv").write_text(contents)
     (tmp_path / "c.csv").write_text("precious")
@@ -93,6 +97,19 @@ def test_bad_npy_gets_one_message(npu, tmp_path, array, cut, words):
     np.save(path, array)
     path.write_bytes(path.read_bytes()[:-cut or None])
     npu("matmul", "a.npy", "a.npy").refused("a.npy", *words)
+
+
+def test_a_run_with_nothing_to_view_still_succeeds(multiply, tmp_path):
+    multiply((4, 4, 4), "--kernel", "sw", "--view", "p.html")
+    assert not (tmp_path / "p.html").exists()
+
+
+def test_a_full_standard_output_gets_one_message(tmp_path):
+    (tmp_path / "a").write_text("1")
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([RUN, "matmul", "a", "a"], cwd=tmp_path, stdout=full,
+                              stderr=subprocess.PIPE)
+    assert done.returncode == 125 and len(done.stderr.splitlines()) == 1
 
 
 def test_a_failed_run_spares_the_output(npu, tmp_path):

@@ -209,7 +209,7 @@ static MemTxResult cod_npu_meter_write(void *opaque, hwaddr offset,
     default:
         qemu_log_mask(LOG_GUEST_ERROR, "%s: bad offset 0x%" HWADDR_PRIx "\n",
                       __func__, offset);
-        break;
+        return MEMTX_DECODE_ERROR; /* most likely it ran off the NPU's end */
     }
     return MEMTX_OK;
 }

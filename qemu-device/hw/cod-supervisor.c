@@ -27,6 +27,9 @@ OBJECT_DECLARE_SIMPLE_TYPE(CodSupervisorState, COD_SUPERVISOR)
 
 /* Addresses in the virt machine. */
 #define FINISHER_BASE 0x100000
+#define UART_BASE 0x10000000
+#define NPU_BASE 0x20000000
+#define RAM_BASE 0x80000000
 #define FIRMWARE_OPTIONS 0x1038 /* in the fw_dynamic_info of the boot ROM */
 
 /* OpenSBI's SBI_SCRATCH_NO_BOOT_PRINTS. */
@@ -48,10 +51,11 @@ struct CodSupervisorState {
     uint64_t max_cycles;
     uint32_t payload;
     uint32_t ram_end;
+    bool keep_meter;
 
     CodNpuState *npu;
     MemoryRegion finisher;
-    MemoryRegion no_ram;
+    MemoryRegion holes[4];
     QEMUTimer *timer;
     uint64_t tick_length;
     uint64_t instructions_at_tick;
@@ -199,6 +203,27 @@ static void cod_supervisor_run_state_changed(void *opaque, bool running,
     cod_supervisor_schedule(s);
 }
 
+/* Leaves the boot ROM, the finisher, the UART, the NPU and the board's RAM. */
+static void cod_supervisor_hide_what_the_board_lacks(CodSupervisorState *s)
+{
+    uint64_t npu_end = NPU_BASE + COD_NPU_WINDOW_SIZE +
+                       (s->keep_meter ? COD_NPU_METER_SIZE : 0);
+    const uint64_t holes[ARRAY_SIZE(s->holes)][2] = {
+        { FINISHER_BASE + 4 * KiB, UART_BASE },
+        { UART_BASE + 4 * KiB, NPU_BASE },
+        { npu_end, RAM_BASE },
+        { s->ram_end, 4 * GiB },
+    };
+
+    for (int i = 0; i < ARRAY_SIZE(holes); i++) {
+        /* With no operations, every access faults. */
+        memory_region_init_io(&s->holes[i], OBJECT(s), NULL, NULL, "hole",
+                              holes[i][1] - holes[i][0]);
+        memory_region_add_subregion_overlap(get_system_memory(), holes[i][0],
+                                            &s->holes[i], 1);
+    }
+}
+
 static void cod_supervisor_realize(DeviceState *dev, Error **errp)
 {
     CodSupervisorState *s = COD_SUPERVISOR(dev);
@@ -216,11 +241,7 @@ static void cod_supervisor_realize(DeviceState *dev, Error **errp)
     memory_region_add_subregion_overlap(get_system_memory(), FINISHER_BASE,
                                         &s->finisher, 1);
     if (s->ram_end) {
-        /* With no operations, every access faults. */
-        memory_region_init_io(&s->no_ram, OBJECT(s), NULL, NULL, "no-ram",
-                              4 * GiB - s->ram_end);
-        memory_region_add_subregion_overlap(get_system_memory(), s->ram_end,
-                                            &s->no_ram, 1);
+        cod_supervisor_hide_what_the_board_lacks(s);
     }
     s->timer = timer_new_ns(QEMU_CLOCK_VIRTUAL, cod_supervisor_tick, s);
     qemu_add_vm_change_state_handler(cod_supervisor_run_state_changed, s);
@@ -231,6 +252,7 @@ static const Property cod_supervisor_properties[] = {
     DEFINE_PROP_UINT64("max-cycles", CodSupervisorState, max_cycles, 0),
     DEFINE_PROP_UINT32("payload", CodSupervisorState, payload, 0),
     DEFINE_PROP_UINT32("ram-end", CodSupervisorState, ram_end, 0),
+    DEFINE_PROP_BOOL("keep-meter", CodSupervisorState, keep_meter, true),
 };
 
 static void cod_supervisor_class_init(ObjectClass *oc, void *data)
@@ -248,7 +270,9 @@ static void cod_supervisor_class_init(ObjectClass *oc, void *data)
     object_class_property_set_description(oc, "payload",
         "Where OpenSBI's payload starts; 0 without firmware");
     object_class_property_set_description(oc, "ram-end",
-        "Hide RAM from here up, and with it the device tree; 0 for none");
+        "Be the course's board: hide other devices, and RAM from here up");
+    object_class_property_set_description(oc, "keep-meter",
+        "With ram-end, whether the NPU's meter stays");
 }
 
 static const TypeInfo cod_supervisor_types[] = {

@@ -30,10 +30,10 @@ static const struct {
     },
     [NPU_NARROW_ACCESS] = {
         "narrow-access",
-        "L0A and L0B ignore the byte enables, so such a store replaces a "
-        "whole row with whatever the CPU drives.",
-        "Pack four int8 into a word and store it through a volatile "
-        "uint32_t pointer.",
+        "The NPU takes whole words, so the other bytes of a row, or of a "
+        "command, are whatever the CPU happens to drive.",
+        "Store through a volatile uint32_t pointer. For L0A and L0B, pack "
+        "four int8 into the word first.",
     },
     [NPU_DROPPED_COMMAND] = {
         "dropped-command",

@@ -107,13 +107,17 @@ def main(arguments: list[str]) -> int:
     except Interrupted as interruption:
         report.fail(128 + interruption.args[0], "interrupted")
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         report.fail(128 + signal.SIGPIPE, "interrupted")
     except ImportError as error:
         report.fail(CANNOT_RUN, "set-up", f"{sys.executable} lacks the module {error.name}")
     except (OSError, MemoryError) as error:
         report.fail(CANNOT_RUN, "host-error", str(error) or "out of memory")
 
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # Or Python would try again as it exits, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     try:
         _write_reports(report, json_file, junit_file)
     except Failure as failure:

@@ -37,6 +37,7 @@ class Program:
     image: Path
     symbols: Path | None
     entry: int | None = None  # if it is not the start of the image
+    may_use_meter: bool = True
 
 
 class Ram:
@@ -99,6 +100,7 @@ def _machine_arguments(program: Program, options: Options, folder: Path, ram: Ra
         arguments += ["-bios", "none"]
     if options.board:
         supervisor += f",ram-end={guest.BOARD_RAM_END:#x}"
+        supervisor += f",keep-meter={'on' if program.may_use_meter else 'off'}"
     if program.entry is not None:
         arguments += ["-device", f"loader,addr={program.entry:#x},cpu-num=0"]
     if options.trace:

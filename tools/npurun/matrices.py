@@ -98,7 +98,14 @@ def _split(line: str) -> list[str]:
     return cells
 
 
+def _empty_between_tabs(line: str) -> set[int]:
+    """Two tabs in a row may be layout or a blank cell. Layout is the same in every row."""
+    cells = line.rstrip().split("\t") if "\t" in line and not re.search(r"[ ;]|,\t", line) else []
+    return {column for column, cell in enumerate(cells) if not cell}
+
+
 def _rows_of_cells(path: Path, text: TextIO) -> Iterator[tuple[int, list[str]]]:
+    layout = None
     for number, line in enumerate(iter(lambda: text.readline(MAX_LINE), ""), 1):
         if len(line) == MAX_LINE:
             raise _bad(path, f"line {number} is too long; the limit is {MAX_SIZE} columns")
@@ -107,7 +114,13 @@ def _rows_of_cells(path: Path, text: TextIO) -> Iterator[tuple[int, list[str]]]:
         if not line.isascii():
             # Full-width digits and commas, the typographic minus, and stray byte order marks.
             line = unicodedata.normalize("NFKC", line).replace("\u2212", "-").replace("\ufeff", "")
-        if cells := _split(COMMENT.split(line, 1)[0].strip("\x1a")):
+        line = COMMENT.split(line, 1)[0].strip("\x1a")
+        if cells := _split(line):
+            empty = _empty_between_tabs(line)
+            layout = empty if layout is None else layout
+            if empty != layout:
+                raise _bad(path, f"line {number}, column {min(empty ^ layout) + 1}: this row or "
+                           "the first has no value there; put one tab between values")
             yield number, cells
 
 

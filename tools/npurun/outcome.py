@@ -7,6 +7,7 @@ from pathlib import Path
 
 from . import rtl, traps
 from .findings import new_finding, print_finding
+from .guest import RAM_BASE, START_ADDRESSES
 from .options import Options
 from .report import (FAILED, LAST_GUEST_STATUS, LIMIT, MISUSE, RTL_MISMATCH, TRAP, Failure, Json,
                      Report, say, table)
@@ -80,7 +81,11 @@ class Outcome:
         totals = self.summary["totals"]
         doing = " and ".join(self.summary["running"])
         state = f"running {doing}" if doing else "idle"
-        verb = "was asleep (wfi)" if self.summary["cpu"]["halted"] else "was"
+        verb = "was"
+        if self.summary["cpu"]["halted"]:
+            verb = "was asleep (wfi), which uses up a limit but counts no cycles,"
+        elif self._options.boot == "opensbi" and RAM_BASE <= stack.pc < START_ADDRESSES["opensbi"]:
+            verb = "was in OpenSBI, whose boot takes about 12 million instructions,"
         return "\n  ".join([
             f"in cycle {totals['cycles']:,}",
             f"The guest {verb} at pc {stack.pc:#010x}",

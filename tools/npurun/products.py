@@ -14,7 +14,7 @@ from .options import KERNELS, Options
 from .report import Failure
 
 PRODUCT_T = struct.Struct("<15I")
-GUARD_BYTES = 1024
+GUARD_BYTES = 64 << 10
 
 # Ten times and more what a slow host takes, in seconds for each 4x4x4 piece of a product.
 PIECE_SECONDS = {"auto": 1e-5, "v1": 6e-5, "v2": 6e-5, "sw": 2e-5, "user": 2e-4}
@@ -109,7 +109,7 @@ class Job:
         return address
 
     def _place(self, product: Product) -> Place:
-        # Wide enough for a kernel that rounds M up to the next 8 rows.
+        # The extra is for a kernel that rounds M up to the next 8 rows, however long they are.
         guard = GUARD_BYTES + 32 * product.shape[1] if product.kernel == "user" else 0
         shift = product.misalignment
         start = self._take(guard)

@@ -15,6 +15,7 @@ from .report import Failure, say
 
 ELF_MAGIC = b"\x7fELF"
 LINK_MAGIC = b"LINK"  # guest/runtime/entry.S puts it, and the link address, after the first word
+END_SPIN = bytes.fromhex("6ff0dfff") + b"SPIN"  # the last jump of an image for the board
 
 
 def _ram_end(options: Options) -> int:
@@ -101,4 +102,4 @@ def from_file(path: Path, options: Options, folder: Path) -> Program:
     if len(head) == 12 and head[4:8] == LINK_MAGIC:
         start = struct.unpack("<I", head[8:])[0]
     _check_place(path, start, start + path.stat().st_size, options)
-    return Program(path, None)
+    return Program(path, None, may_use_meter=END_SPIN not in path.read_bytes())

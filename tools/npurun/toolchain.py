@@ -77,7 +77,8 @@ def probe_isa_flags(isa: str, scratch: Path) -> list[str]:
     source.write_text('#include <stdlib.h>\nint main(void) '
                       '{ __asm__("csrr zero, mhartid"); return rand(); }\n')
     spellings = [[f"-march={isa}", "-misa-spec=2.2"], [f"-march={isa}_zicsr"], [f"-march={isa}"]]
-    for quiet, spelling in itertools.product([["-Wl,--no-warn-rwx-segments"], []], spellings):
+    quiet_or_not: list[list[str]] = [["-Wl,--no-warn-rwx-segments"], []]
+    for quiet, spelling in itertools.product(quiet_or_not, spellings):
         flags = [*spelling, *quiet, "-mabi=ilp32", "--specs=picolibc.specs"]
         result = run_tool("gcc", [*flags, source, "-o", scratch / "probe.elf"])
         if result.returncode == 0:

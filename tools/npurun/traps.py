@@ -3,7 +3,7 @@
 
 from .options import Options
 from .report import Json
-from .symbols import SP, Symbols
+from .symbols import RA, SP, Symbols
 
 # The exception codes of the RISC-V privileged specification.
 CAUSES = {
@@ -12,6 +12,7 @@ CAUSES = {
     7: "store access fault", 8: "ecall", 9: "ecall", 11: "ecall", 12: "instruction page fault",
     13: "load page fault", 15: "store page fault",
 }
+INSTRUCTION_FAULT = 1
 ILLEGAL_INSTRUCTION = 2
 MISALIGNED_DATA = (4, 6)
 ACCESS_FAULTS = (1, 5, 7)
@@ -25,7 +26,7 @@ def _hint(cause: int, value: int, options: Options) -> str | None:
     if cause in ACCESS_FAULTS and value < FIRST_PAGE:
         return "That is a null pointer."
     if cause in ACCESS_FAULTS:
-        return "There is no memory or device at that address."
+        return f"There is no memory or device at that address{' on the board' * options.board}."
     if cause == ILLEGAL_INSTRUCTION and value & 0xFE00_007F == 0x0200_0033:
         return f"That is a multiplication or a division, which {options.isa} does not have."
     if cause == ILLEGAL_INSTRUCTION and value & 3 != 3 and value != 0:
@@ -38,6 +39,9 @@ def describe(trap: Json, symbols: Symbols, options: Options) -> str:
     stack = symbols.stack(trap["cpu"])
     name = CAUSES.get(cause, "exception")
     hint = _hint(cause, value, options)
+    if cause == INSTRUCTION_FAULT and trap["cpu"]["registers"][RA] & ~1 == value:
+        hint = ("A function returned to that address, so something has overwritten its return "
+                "address. Look for a local array that is written past its end.")
     bottom = symbols.address_of("__stack_bottom")
     top = symbols.address_of("__stack_top")
     if cause in ACCESS_FAULTS and bottom and top and 0 < trap["cpu"]["registers"][SP] < bottom:

@@ -30,9 +30,7 @@ def of_run(options: Options, report: Report) -> None:
     try:
         film = record(options.trace, name, options.first, options.last)
     except Failure as failure:
-        if not report.status:
-            raise
-        say(str(failure))  # why the run failed matters more
+        say(f"{options.view} is not written: {failure}")  # the run's own result still stands
         return
     if film.cut_short:
         say(f"only the beginning is shown: {film.limit_advice()}")

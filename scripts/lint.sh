@@ -10,7 +10,8 @@ qemu=$(readlink -f build/qemu)
 warnings=(-Wall -Wextra -Wshadow -Wstrict-prototypes -Werror)
 host_flags=(-std=gnu11 -Iqemu-device/model -Itools/replay -Iguest/driver -Iguest/nn)
 
-mapfile -t formatted < <(find guest tools tests -name '*.[ch]' -o -name '*.cpp')
+mapfile -t formatted < <(find guest tools tests -path tests/released -prune -o \
+    \( -name '*.[ch]' -o -name '*.cpp' \) -print)
 mapfile -t portable < <(find qemu-device/model guest tools tests/unit tests/fuzz -name '*.c' \
     -not -path 'guest/runtime/*')
 

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT
+ *
+ * Numbers that the runtime, the emulator and the front end must agree on. C and assembly include
+ * this file, and the front end reads it, so it holds only plain #defines of numbers.
+ */
+#ifndef NPU_ABI_H
+#define NPU_ABI_H
+
+/* QEMU's virt machine and the course's board have RAM and the UART at the same addresses. */
+#define ABI_RAM_BASE 0x80000000
+#define ABI_BOARD_RAM_END 0x80800000
+#define ABI_UART_BASE 0x10000000
+
+/* Only the emulator has the exit register, which QEMU calls the test finisher. */
+#define ABI_FINISHER_BASE 0x100000
+#define ABI_FINISHER_PASS 0x5555
+#define ABI_FINISHER_FAIL 0x3333
+
+/* Where a program starts under OpenSBI, and under the course's monitor. */
+#define ABI_OPENSBI_START 0x80400000
+#define ABI_MONITOR_START 0x80100000
+
+/* Exit statuses. A program's own status is at most ABI_EXIT_LAST_GUEST. */
+#define ABI_EXIT_LAST_GUEST 119
+#define ABI_EXIT_MISUSE 121
+#define ABI_EXIT_TRAP 122
+#define ABI_EXIT_RTL_MISMATCH 123
+#define ABI_EXIT_LIMIT 124
+#define ABI_EXIT_CANNOT_RUN 125
+
+/* Marker words, by which the tools find a place in an image that has no symbols. */
+#define ABI_MAGIC_LINK_ADDRESS 0x4b4e494c  /* "LINK": the image's link address follows */
+#define ABI_MAGIC_FATAL_HANDLER 0x50415254 /* "TRAP": the runtime's trap handler follows */
+#define ABI_MAGIC_END_SPIN 0x4e495053      /* "SPIN": follows a board image's final loop */
+
+#endif

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: MIT
-# `make help` lists the targets. Guests are compiled by the front end, in tools/npurun/guest.py.
+# `make help` lists the targets. Guests are compiled by the front end, in tools/npurun/build/guest.py.
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes
 CFLAGS ?= -O2
 HOST_CC = $(CC) -std=gnu11 $(WARNINGS) -Iqemu-device/model
 SANITIZE := -g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
 PYTHON = $(shell cat build/python)
-PREBUILD = PYTHONPATH=tools $(PYTHON) -m npurun.prebuild
+PREBUILD = PYTHONPATH=tools $(PYTHON) -m npurun.build.prebuild
 
 MODEL := $(wildcard qemu-device/model/*.c)
 MODEL_HEADERS := $(wildcard qemu-device/model/*.h)

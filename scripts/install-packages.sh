@@ -22,7 +22,7 @@ links() { echo 'int main(void) { return 0; }' | "$@" -x c - -o /dev/null; }
 
 cross_gcc() {
     local prefix
-    for prefix in ${GCCPREFIX:-$(cat "$(dirname "$0")/../tools/npurun/gcc-prefixes.txt")}; do
+    for prefix in ${GCCPREFIX:-$(cat "$(dirname "$0")/../tools/npurun/build/gcc-prefixes.txt")}; do
         command -v "${prefix}gcc" && return
     done
     return 1

@@ -22,7 +22,7 @@ say "warnings, on the host and for each guest platform"
 for source in "${portable[@]}"; do
     cc "${host_flags[@]}" "${warnings[@]}" -DNPU_HOST_BUS -O2 -fsyntax-only "$source"
 done
-PYTHONPATH=tools "$python" -m npurun.prebuild --check "${warnings[@]}"
+PYTHONPATH=tools "$python" -m npurun.build.prebuild --check "${warnings[@]}"
 
 say clang-tidy
 printf '%s\n' "${portable[@]}" | xargs -P "$(nproc)" -I{} \

@@ -70,7 +70,7 @@ def product(a, b):
 
 
 def cross(tool, *arguments):
-    from npurun import toolchain
+    from npurun.build import toolchain
 
     return toolchain.output_of(tool, arguments)
 

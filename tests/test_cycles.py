@@ -7,10 +7,10 @@ import re
 import pytest
 from helpers import EXAMPLES, ROOT, product, random_operands
 
-from npurun import jobs, machine
+from npurun.emulator import jobs, machine
 from npurun.options import Options
-from npurun.outcome import between
-from npurun.products import Job, Product
+from npurun.diagnose.outcome import between
+from npurun.emulator.products import Job, Product
 
 
 def cycles_of(folder, shapes, kernels):

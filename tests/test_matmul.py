@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from helpers import RUN, product
 
-from npurun import matrices
+from npurun.formats import matrices
 
 A = np.array([[1, -2, 3], [-128, 127, 0]])
 CSV = "1,-2,3\n-128,127,0\n"

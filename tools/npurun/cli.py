@@ -9,7 +9,8 @@ import sys
 from pathlib import Path
 from types import FrameType
 
-from . import files, paths
+from .formats import files
+from . import paths
 from .options import Options, parse, report_path
 from .report import CANNOT_RUN, Failure, Report, say
 
@@ -49,7 +50,7 @@ def _checked_report_path(arguments: list[str], option: str) -> Path | None:
 
 def _write_reports(report: Report, json_file: Path | None, junit_file: Path | None) -> None:
     if junit_file:
-        from . import junit
+        from .formats import junit
 
         files.write_file(junit_file, junit.from_report(report.as_json()))
     if json_file:

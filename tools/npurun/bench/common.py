@@ -7,10 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from .. import files, jobs, machine
+from ..emulator import jobs, machine
+from ..formats import files
 from ..options import Options
-from ..outcome import between
-from ..products import Job, Product, time_allowed
+from ..diagnose.outcome import between
+from ..emulator.products import Job, Product, time_allowed
 from ..report import Failure
 
 Shape = tuple[int, int, int]

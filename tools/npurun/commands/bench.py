@@ -3,7 +3,7 @@
 
 import importlib
 
-from .. import files
+from ..formats import files
 from ..bench import plot
 from ..options import BENCH_SECTIONS, Options
 from ..report import Failure, Report, say

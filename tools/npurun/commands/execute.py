@@ -3,7 +3,9 @@
 
 from pathlib import Path
 
-from .. import files, guest, machine
+from ..build import guest
+from ..emulator import machine
+from ..formats import files
 from ..options import Options
 from ..report import Failure, Report, say
 
@@ -23,7 +25,7 @@ def _prepare(options: Options, folder: Path) -> machine.Program:
             return machine.Program(elf, elf)
         ready = [elf]
     # Imported late, as loading pyelftools takes as long as running a small program.
-    from .. import programs
+    from ..emulator import programs
 
     return programs.from_file(ready[0], options, folder)
 

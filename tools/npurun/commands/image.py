@@ -5,7 +5,8 @@ import re
 import textwrap
 from pathlib import Path
 
-from .. import files, guest, toolchain
+from ..build import guest, toolchain
+from ..formats import files
 from ..options import Options
 from ..report import Failure, Report, say
 

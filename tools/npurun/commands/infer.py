@@ -4,7 +4,7 @@
 import sys
 from pathlib import Path
 
-from .. import files, matrices
+from ..formats import files, matrices
 from ..network import inference
 from ..network.generate import BANNER
 from ..options import Options

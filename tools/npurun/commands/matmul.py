@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import console, files, jobs, machine, matrices
+from ..emulator import console, jobs, machine
+from ..formats import files, matrices
 from ..options import Options
-from ..outcome import between
-from ..products import Job, Product, time_allowed
+from ..diagnose.outcome import between
+from ..emulator.products import Job, Product, time_allowed
 from ..report import FAILED, Failure, Report, say
-from ..submission import Submission
+from ..grading.submission import Submission
 
 # The guest reports all three matrices at once, and the device allows it 256 MiB.
 MAX_CHECKED_SIZE = 4096

@@ -4,11 +4,12 @@
 import dataclasses
 from pathlib import Path
 
-from .. import paths, rtl
-from ..findings import new_finding, print_finding
+from .. import paths
+from ..rtl import verilator
+from ..diagnose.findings import new_finding, print_finding
 from ..options import Options
 from ..report import FAILED, RTL_MISMATCH, Failure, Json, Report, say
-from ..traces import pipe_trace
+from ..formats.traces import pipe_trace
 from . import suite
 
 TOTALS = ("cycles", "reads", "writes", "ldtile", "tmul")
@@ -19,7 +20,7 @@ RTL_SECONDS = 120
 def _command(options: Options) -> list[str | Path]:
     if not options.rtl:
         return [paths.REPLAY]
-    return [paths.REPLAY, rtl.library(options), *filter(None, [options.wave])]
+    return [paths.REPLAY, verilator.library(options), *filter(None, [options.wave])]
 
 
 def _replay(path: Path, options: Options) -> tuple[Json, list[Json]]:
@@ -46,7 +47,7 @@ def _print_result(result: Json, name: Path) -> None:
     if not difference:
         print(f"pass {name}: {result['reads'] + result['writes']:,} accesses", flush=True)
     elif "actual" in difference:
-        print(f"FAIL {name}:{difference['line']}: {rtl.describe(difference)}", flush=True)
+        print(f"FAIL {name}:{difference['line']}: {verilator.describe(difference)}", flush=True)
     else:
         print(f"FAIL {name}:{difference['line']}: first difference, at "
               f"{difference['place']} in cycle {difference['cycle']}\n"

@@ -4,7 +4,9 @@
 import re
 import struct
 
-from .. import console, files, jobs, machine, paths
+from .. import paths
+from ..emulator import console, jobs, machine
+from ..formats import files
 from ..options import Options
 from ..report import Failure, Report, say
 
@@ -22,7 +24,7 @@ def _chosen_bits(names: list[str]) -> int:
 
 def run(options: Options, report: Report) -> None:
     if options.driver:
-        from ..grading import grade  # late, as it needs NumPy
+        from ..grading.cases import grade  # late, as it needs NumPy
 
         grade(options, report)
         return

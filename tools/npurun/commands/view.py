@@ -3,7 +3,7 @@
 
 from pathlib import Path
 
-from .. import files
+from ..formats import files
 from ..options import Options
 from ..report import Failure, Report, say
 from ..view import page, vcd

@@ -8,9 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import cache, console, files, guest, machine, matrices, paths
+from .. import paths
+from ..build import cache, guest
+from ..emulator import console, machine
+from ..formats import files, matrices
 from ..options import Options
-from ..outcome import between
+from ..diagnose.outcome import between
 from ..report import FAILED, Failure, Json, Report
 from . import tflite
 from .generate import Network, compile_model

@@ -12,7 +12,7 @@ from flatbuffers import number_types
 from flatbuffers.table import Table
 from numpy.typing import NDArray
 
-from .. import files
+from ..formats import files
 from ..report import Failure
 
 MOST_BYTES = 32 << 20

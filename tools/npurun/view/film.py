@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import files, paths
+from .. import paths
+from ..formats import files
 from ..report import Failure, Json
-from ..traces import pipe_trace
+from ..formats.traces import pipe_trace
 
 # Cycles in which the bus or an engine is at work. Idle ones cost nothing.
 MOST_CYCLES = 1_000_000

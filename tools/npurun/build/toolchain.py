@@ -13,8 +13,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import paths
-from .report import Failure
+from .. import paths
+from ..report import Failure
 
 # A source file can make the compiler read or compute for ever.
 TIME_LIMIT = 120
@@ -25,7 +25,7 @@ SHOWN_DIAGNOSTICS = 64 << 10
 @functools.cache
 def prefix() -> str:
     chosen = os.environ.get("GCCPREFIX")
-    usual = (paths.PACKAGE / "gcc-prefixes.txt").read_text().split()
+    usual = (paths.PACKAGE / "build" / "gcc-prefixes.txt").read_text().split()
     for candidate in [chosen] if chosen else usual:
         if found := shutil.which(candidate + "gcc"):
             return os.path.abspath(found).removesuffix("gcc")

@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from . import paths
+from .. import paths
 
 # A checkout builds here, and an installation comes with this filled.
 SHIPPED = paths.BUILD / "cache"

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import files
-from .report import Failure
+from ..report import Failure
 
 MAX_SIZE = 8192
 MAX_LINE = 64 * MAX_SIZE

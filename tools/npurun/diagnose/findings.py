@@ -4,7 +4,7 @@
 import sys
 import textwrap
 
-from .report import Json
+from ..report import Json
 
 WIDTH = 100
 

@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from . import paths
-from .options import Options
-from .report import Failure, say
+from .. import paths
+from ..options import Options
+from ..report import Failure, say
 
 
 def listen(port: int | None) -> socket.socket:

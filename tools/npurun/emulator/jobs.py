@@ -3,8 +3,9 @@
 
 from pathlib import Path
 
-from . import guest, paths
-from .options import Options
+from .. import paths
+from ..build import guest
+from ..options import Options
 
 
 def job_address(options: Options) -> int:

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
-from .report import Failure
+from ..report import Failure
 
 # Longest first: the UTF-32 mark starts with the UTF-16 one.
 MARKS = [

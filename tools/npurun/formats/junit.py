@@ -4,7 +4,7 @@
 import re
 from xml.etree import ElementTree
 
-from .report import COUNTERS, Json
+from ..report import COUNTERS, Json
 
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from . import paths, toolchain
-from .report import Json
+from .. import paths
+from ..build import toolchain
+from ..report import Json
 
 RA, SP, T0 = 1, 2, 5
 REGISTERS = range(32)

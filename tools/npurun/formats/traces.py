@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TextIO
 
 from . import files
-from .report import LIMIT, Failure
+from ..report import LIMIT, Failure
 
 CHUNK = 1 << 20
 

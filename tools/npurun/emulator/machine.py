@@ -14,11 +14,14 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import debugger, guest, paths, rtl
+from .. import paths
+from ..build import guest
+from ..rtl import verilator
+from . import debugger
 from .console import Console, to_stderr
-from .options import Options
-from .outcome import Outcome
-from .report import Failure, Json
+from ..options import Options
+from ..diagnose.outcome import Outcome
+from ..report import Failure, Json
 
 DEFAULT_RAM = 128 * guest.MIB
 # QEMU puts the device tree in the last 2 MiB of RAM.
@@ -107,7 +110,7 @@ def _machine_arguments(program: Program, options: Options, folder: Path, ram: Ra
         arguments += ["-chardev", f"file,id=trace,path={_link(folder, 'trace', options.trace)}"]
         npu += ",bus-trace=trace"
     if options.rtl:
-        library = _link(folder, "rtl.so", rtl.library(options))
+        library = _link(folder, "rtl.so", verilator.library(options))
         npu += f",rtl=./{library},rtl-check={options.rtl_check}"
     if options.wave:
         npu += f",rtl-wave={_link(folder, 'wave', options.wave)}"

@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from . import console, guest, jobs, machine
-from .options import Options
-from .outcome import Outcome, between
-from .products import Job, Place, Product, time_allowed
-from .report import FAILED, Failure, Json, say
-from .symbols import symbols_of
+from ..build import guest
+from ..emulator import console, jobs, machine
+from ..options import Options
+from ..diagnose.outcome import Outcome, between
+from ..emulator.products import Job, Place, Product, time_allowed
+from ..report import FAILED, Failure, Json, say
+from ..diagnose.symbols import symbols_of
 
 HARNESS = "__wrap_main"
 SHOWN_OUTPUT = 64 << 10

@@ -9,9 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import cache, files, paths, toolchain
-from .options import Options
-from .report import Failure
+from .. import paths
+from ..formats import files
+from . import cache, toolchain
+from ..options import Options
+from ..report import Failure
 
 MIB = 1 << 20
 RAM_BASE = 0x8000_0000

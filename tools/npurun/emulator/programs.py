@@ -8,10 +8,11 @@ from elftools.common.exceptions import ELFError
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
-from . import files, guest
+from ..build import guest
+from ..formats import files
 from .machine import DEFAULT_RAM, DEVICE_TREE_ROOM, Program
-from .options import Options
-from .report import Failure, say
+from ..options import Options
+from ..report import Failure, say
 
 ELF_MAGIC = b"\x7fELF"
 LINK_MAGIC = b"LINK"  # guest/runtime/entry.S puts it, and the link address, after the first word

@@ -11,7 +11,7 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from .report import say
+from ..report import say
 
 OUTPUT_LIMIT = 1 << 20
 

@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from . import guest, jobs
+from ..build import guest
+from . import jobs
 from .machine import Ram
-from .options import KERNELS, Options
-from .report import Failure
+from ..options import KERNELS, Options
+from ..report import Failure
 
 PRODUCT_T = struct.Struct("<15I")
 GUARD_BYTES = 64 << 10

@@ -10,12 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
-from . import files, jobs, machine
-from .findings import print_finding
-from .options import Options
-from .outcome import between
-from .products import Job, Product, time_allowed
-from .report import COUNTERS, FAILED, Failure, Json, Report, say, table
+from ..emulator import jobs, machine
+from ..formats import files
+from ..diagnose.findings import print_finding
+from ..options import Options
+from ..diagnose.outcome import between
+from ..emulator.products import Job, Product, time_allowed
+from ..report import COUNTERS, FAILED, Failure, Json, Report, say, table
 from .submission import Submission, Verdict
 
 BASELINES = {"v1": "v1", "v2": "v2", "npu_gemm": "auto"}

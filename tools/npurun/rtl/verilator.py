@@ -9,9 +9,11 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from . import cache, files, paths
-from .options import Options
-from .report import Failure, Json, say
+from .. import paths
+from ..build import cache
+from ..formats import files
+from ..options import Options
+from ..report import Failure, Json, say
 
 BRIDGE = paths.ROOT / "tools" / "rtl"
 ABI = paths.ROOT / "qemu-device" / "model" / "npu-rtl-abi.h"

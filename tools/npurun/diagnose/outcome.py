@@ -5,11 +5,12 @@ import sys
 import time
 from pathlib import Path
 
-from . import rtl, traps
+from ..rtl import verilator
+from . import traps
 from .findings import new_finding, print_finding
-from .guest import RAM_BASE, START_ADDRESSES
-from .options import Options
-from .report import (FAILED, LAST_GUEST_STATUS, LIMIT, MISUSE, RTL_MISMATCH, TRAP, Failure, Json,
+from ..build.guest import RAM_BASE, START_ADDRESSES
+from ..options import Options
+from ..report import (FAILED, LAST_GUEST_STATUS, LIMIT, MISUSE, RTL_MISMATCH, TRAP, Failure, Json,
                      Report, say, table)
 from .symbols import symbols_of
 
@@ -102,7 +103,7 @@ class Outcome:
         if self._difference:
             self.status, self.reason = RTL_MISMATCH, "rtl-mismatch"
             stack = self.symbols.stack(self._difference["cpu"])
-            self.message = rtl.describe(self._difference, stack.lines() or [f"at pc {stack.pc:#x}"])
+            self.message = verilator.describe(self._difference, stack.lines() or [f"at pc {stack.pc:#x}"])
         elif errors and self._options.misuse == "fail":
             self.status, self.reason = MISUSE, "misuse"
             place = f" at {errors[0]['source']}" if errors[0]["source"] else ""

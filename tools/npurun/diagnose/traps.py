@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: MIT
 """Putting a trap into words."""
 
-from .options import Options
-from .report import Json
+from ..options import Options
+from ..report import Json
 from .symbols import RA, SP, Symbols
 
 # The exception codes of the RISC-V privileged specification.

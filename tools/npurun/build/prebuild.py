@@ -8,9 +8,12 @@ import itertools
 import sys
 from pathlib import Path
 
-from . import files, guest, jobs, paths, toolchain
-from .options import Options
-from .report import CANNOT_RUN, Failure, say
+from .. import paths
+from ..emulator import jobs
+from ..formats import files
+from . import guest, toolchain
+from ..options import Options
+from ..report import CANNOT_RUN, Failure, say
 
 
 def check(warnings: list[str]) -> None:

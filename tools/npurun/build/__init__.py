@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+"""Building guest programs with the cross toolchain, and the cache of built files."""

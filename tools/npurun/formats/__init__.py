@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+"""Reading and writing users' files."""

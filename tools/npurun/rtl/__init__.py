@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+"""A user's Verilog in the NPU's place."""

@@ -50,7 +50,7 @@ images: set-up
 	@$(PREBUILD)
 
 smoke: ## a few seconds of checks, for your own CI
-	./run.sh replay tests/traces/clean/*.trace
+	./run.sh replay traces/clean/*.trace
 	./run.sh suite registers basic kernels
 	./run.sh suite basic --boot opensbi
 

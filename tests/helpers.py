@@ -13,7 +13,7 @@ RUN = str(ROOT / "run.sh")
 QEMU = str(ROOT / "build/bin/qemu-system-riscv32")
 EXAMPLES = ROOT / "guest/examples"
 PROGRAMS = ROOT / "tests/programs"
-TRACES = sorted((ROOT / "tests/traces").glob("*/*.trace"))
+TRACES = sorted((ROOT / "traces").glob("*/*.trace"))
 SUITE_IMAGE = ROOT / "images/suite-bare-rv32im.elf"
 BOOTS = ["bare", "opensbi"]
 

@@ -4,7 +4,7 @@
 import pytest
 from helpers import EXAMPLES, ROOT, TRACES
 
-BASIC = ROOT / "tests/traces/clean/basic-4x4x4.trace"
+BASIC = ROOT / "traces/clean/basic-4x4x4.trace"
 
 
 def test_every_recorded_trace_matches_and_raises_what_its_name_says(npu):

@@ -17,7 +17,7 @@ from selenium.webdriver.support.ui import WebDriverWait
 from npurun.view import film, origins
 
 # A = 1..16 and B = -8..7, with LDTILE in cycle 27 and TMUL in cycle 47.
-BASIC = ROOT / "tests/traces/clean/basic-4x4x4.trace"
+BASIC = ROOT / "traces/clean/basic-4x4x4.trace"
 
 
 class Page:

@@ -52,7 +52,7 @@ $(FUZZERS): build/tests/%: tests/fuzz/%.c $(MODEL) $(TRACE_READER) $(TEST_HEADER
 
 # $(call run_fuzzers,OPTIONS): the recorded traces seed both; a crash is saved in build/tests.
 run_fuzzers = for fuzzer in $(FUZZERS); do \
-	    $$fuzzer $(1) -max_len=2048 -artifact_prefix=$$fuzzer. $$fuzzer.corpus tests/traces/*/ \
+	    $$fuzzer $(1) -max_len=2048 -artifact_prefix=$$fuzzer. $$fuzzer.corpus traces/*/ \
 	        2>$$fuzzer.log || { tail -n 40 $$fuzzer.log; exit 1; }; \
 	    echo "$$fuzzer: $$(tail -n 1 $$fuzzer.log)"; \
 	done

@@ -67,7 +67,7 @@ TEST(every_trace_matches_on_both_paths)
 {
     glob_t traces;
 
-    assert_int_equal(glob("tests/traces/*/*.trace", 0, NULL, &traces), 0);
+    assert_int_equal(glob("traces/*/*.trace", 0, NULL, &traces), 0);
     assert_int_equal(traces.gl_pathc, 25);
     for (size_t i = 0; i < traces.gl_pathc; i++) {
         play(traces.gl_pathv[i], false);

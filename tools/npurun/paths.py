@@ -12,7 +12,7 @@ QEMU = BUILD / "bin" / "qemu-system-riscv32"
 OPENSBI = BUILD / "share" / "qemu" / "opensbi-riscv32-generic-fw_dynamic.bin"
 REPLAY = BUILD / "bin" / "npu-replay"
 FILM = BUILD / "bin" / "npu-film"
-TRACES = ROOT / "tests" / "traces"
+TRACES = ROOT / "traces"
 GDB_EXTENSION = ROOT / "tools" / "gdb" / "npu_gdb.py"
 
 # What the debug information calls ROOT, so that built guests stay right when it moves.

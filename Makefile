@@ -10,8 +10,8 @@ PREBUILD = PYTHONPATH=tools $(PYTHON) -m npurun.build.prebuild
 
 MODEL := $(wildcard qemu-device/model/*.c)
 MODEL_HEADERS := $(wildcard qemu-device/model/*.h)
-DRIVER := $(wildcard guest/driver/*.c)
-DRIVER_HEADERS := $(wildcard guest/driver/*.h)
+DRIVER := $(wildcard guest/driver/*.c guest/driver/*/*.c)
+DRIVER_HEADERS := $(wildcard guest/driver/*.h guest/driver/*/*.h)
 
 .DELETE_ON_ERROR:
 .PHONY: all set-up programs images smoke bench gdb install dist clean help

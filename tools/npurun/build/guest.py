@@ -50,12 +50,12 @@ def target_for(options: Options, project_cflags: Sequence[str] = ()) -> Target:
 
 
 def _sources(folder: str) -> list[Path]:
-    return sorted((paths.GUEST / folder).glob("*.[cS]"))
+    return sorted((paths.GUEST / folder).rglob("*.[cS]"), key=lambda path: path.name)
 
 
 @functools.cache
 def _ingredients() -> str:
-    everything = [Path(__file__), Path(toolchain.__file__), *sorted(paths.GUEST.glob("*/*"))]
+    everything = [Path(__file__), Path(toolchain.__file__), *sorted(paths.GUEST.rglob("*"))]
     contents = [path.read_bytes() for path in everything
                 if path.is_file() and path.parent.name != "examples"]
     return cache.digest([toolchain.output_of("gcc", ["--version"]).encode(), *contents])

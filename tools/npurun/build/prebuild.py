@@ -21,7 +21,7 @@ def check(warnings: list[str]) -> None:
         isa_flags = toolchain.probe_isa_flags("rv32im", folder)
     for platform in guest.DEFINES:
         flags = guest.compiler_flags(guest.Target(platform, "rv32im"), isa_flags)
-        sources = sorted(paths.GUEST.glob("*/*.c"))
+        sources = sorted(paths.GUEST.rglob("*.c"))
         toolchain.output_of("gcc", [*flags, *warnings, "-fsyntax-only", *sources])
 
 

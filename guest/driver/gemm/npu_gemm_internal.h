@@ -10,8 +10,8 @@
 #ifndef NPU_GEMM_INTERNAL_H
 #define NPU_GEMM_INTERNAL_H
 
-#include "npu_gemm.h"
-#include "npu_internal.h"
+#include "../npu_gemm.h"
+#include "../npu_internal.h"
 
 /* An internal flag: c holds the transpose of the product. */
 #define NPU_GEMM_C_TRANSPOSED 0x100u

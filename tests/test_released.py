@@ -51,6 +51,6 @@ def test_a_snapshot_loads_and_continues(release, tmp_path):
         assert machine.state()["running"]
         machine.qmp("cont")
         deadline = time.monotonic() + 120
-        while len(console.read_text()) < 8 and time.monotonic() < deadline:
+        while "]" not in console.read_text() and time.monotonic() < deadline:
             time.sleep(0.05)
-    assert console.read_text().split() == ["2043ff80"]
+    assert console.read_text().strip() == "2043ff80\n[exit status 0]"

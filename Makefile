@@ -22,7 +22,7 @@ all: images ## set up, and build QEMU, the tools and the images
 set-up:
 	@scripts/set-up.sh
 
-programs: build/bin/qemu-system-riscv32 build/bin/npu-replay build/bin/npu-film \
+programs: build/bin/qemu-system-riscv32 build/bin/npu-replay build/bin/npu-record \
 		images/suite-opensbi-rv32i.bin
 
 build/python: scripts/install-packages.sh
@@ -34,11 +34,11 @@ build/python: scripts/install-packages.sh
 build/bin/qemu-system-riscv32: $(wildcard qemu-device/*/*) qemu-device/patches | build/python
 	scripts/build-qemu.sh
 
-build/bin/npu-film: tools/replay/signals.c
-build/bin/npu-replay build/bin/npu-film: build/bin/npu-%: tools/replay/%.c \
-		tools/replay/trace_reader.c $(wildcard tools/replay/*.h) $(MODEL) $(MODEL_HEADERS) \
-		| build/python
-	$(HOST_CC) $(CFLAGS) $(filter %.c,$^) -o $@.new
+build/bin/npu-record: tools/replay/signals.c
+build/bin/npu-replay build/bin/npu-record: build/bin/npu-%: tools/replay/%.c \
+		tools/replay/events.c tools/replay/trace_reader.c $(wildcard tools/replay/*.h) \
+		$(MODEL) $(MODEL_HEADERS) | build/python
+	$(HOST_CC) $(CFLAGS) $(filter %.c,$^) -ljansson -o $@.new
 	mv $@.new $@
 
 # Setting up makes the images once, and this is the last of them. `make` brings them up to date.

@@ -24,7 +24,8 @@ quietly() {
 
 # The first python3 on PATH is often not the one that sees the system's modules.
 find_python() {
-    local candidate check='import sys, numpy, elftools, flatbuffers; assert sys.version_info >= (3, 10)'
+    local candidate check='import numpy, elftools, flatbuffers, webencodings, sys
+assert sys.version_info >= (3, 10)'
     for candidate in ${NPU_PYTHON:-} /usr/bin/python3 python3; do
         if "$candidate" -c "$check" 2>/dev/null; then
             command -v "$candidate"

@@ -37,9 +37,9 @@ Version: $version
 Architecture: $architecture
 Maintainer: ${DEB_MAINTAINER:-The cod-npu-sim authors}
 Installed-Size: $(du -sk "$root/usr" | cut -f1)
-Depends: libc6 (>= ${libc#glibc }), libglib2.0-0 (>= ${glib%.*}), libfdt1, zlib1g, python3 (>= 3.10),
- python3-numpy, python3-pyelftools, python3-flatbuffers, gcc-riscv64-unknown-elf,
- picolibc-riscv64-unknown-elf
+Depends: libc6 (>= ${libc#glibc }), libglib2.0-0 (>= ${glib%.*}), libfdt1, zlib1g, libjansson4,
+ python3 (>= 3.10), python3-numpy, python3-pyelftools, python3-flatbuffers, python3-webencodings,
+ gcc-riscv64-unknown-elf, picolibc-riscv64-unknown-elf
 Recommends: gdb-multiarch
 Suggests: verilator, g++
 Section: electronics

@@ -42,6 +42,8 @@ group_run() {
     need python3-numpy module numpy
     need python3-pyelftools module elftools
     need python3-flatbuffers module flatbuffers
+    need python3-webencodings module webencodings
+    need libjansson-dev header jansson.h
 
     # These are for building QEMU.
     need ninja-build have ninja

@@ -7,23 +7,19 @@ import re
 import pytest
 from helpers import EXAMPLES, ROOT, product, random_operands
 
-from npurun.emulator import jobs, machine
-from npurun.options import Options
-from npurun.diagnose.outcome import between
-from npurun.emulator.products import Job, Product
+from npurun.jobs import products
+from npurun.jobs.layout import Product
+from npurun.settings import Setup
 
 
-def cycles_of(folder, shapes, kernels):
+def cycles_of(shapes, kernels):
     """One run for them all. Returns a list with the kernels' cycles for each shape."""
-    options = Options(isa="rv32im")
-    products = [Product(kernel, *random_operands(*shape)) for shape in shapes for kernel in kernels]
-    job, elf = Job(products, options, folder), jobs.matmul_program(options)
-    outcome = machine.run(machine.Program(elf, elf), options, folder, timeout=600, ram=job.ram)
-    assert outcome.status == 0 and outcome.summary["finding_counts"] == []
-    for index, one in enumerate(products):
-        assert (job.result(index, one) == product(one.a, one.b)).all(), one.name
-    marks = outcome.marks
-    cycles = [between(*pair)["cycles"] for pair in zip(marks[::2], marks[1::2])]
+    wanted = [Product(kernel, *random_operands(*shape)) for shape in shapes for kernel in kernels]
+    outcome, calls = products.multiply(wanted, Setup())
+    assert outcome.ending.status == 0 and outcome.findings == []
+    for one, call in zip(wanted, calls, strict=True):
+        assert (call.c == product(one.a, one.b)).all(), one.name
+    cycles = [call.counters["cycles"] for call in calls]
     return [cycles[i:i + len(kernels)] for i in range(0, len(cycles), len(kernels))]
 
 
@@ -35,18 +31,18 @@ def test_square_products(multiply):
     assert multiply((512, 512, 512), "--isa", "rv32i")["cycles"] <= 1.03 * large
 
 
-def test_thin_products_beat_the_other_kernels(tmp_path):
+def test_thin_products_beat_the_other_kernels():
     shapes = [(512, 1, 512), (1, 512, 512), (512, 512, 4), (4, 4, 4096), (196, 24, 27),
               (511, 1, 511), (1, 511, 511), (2, 300, 700), (700, 3, 129), (512, 512, 1),
               (512, 4, 4), (4, 512, 4), (3, 5, 4095)]
-    results = cycles_of(tmp_path, shapes, ["auto", "sw", "v1", "v2"])
+    results = cycles_of(shapes, ["auto", "sw", "v1", "v2"])
     for shape, (auto, sw, v1, v2) in zip(shapes, results):
         assert 2 * auto <= sw and auto <= min(v1, v2), shape
 
 
-def test_no_shape_from_4x4x4_up_is_slower_than_sw(tmp_path):
+def test_no_shape_from_4x4x4_up_is_slower_than_sw():
     shapes = list(itertools.product([4, 5, 6, 7, 8, 9, 13, 17, 21, 33, 37, 65, 129], repeat=3))
-    for shape, (auto, sw) in zip(shapes, cycles_of(tmp_path, shapes, ["auto", "sw"])):
+    for shape, (auto, sw) in zip(shapes, cycles_of(shapes, ["auto", "sw"])):
         assert auto <= sw, shape
 
 

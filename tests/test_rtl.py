@@ -10,7 +10,7 @@ from helpers import EXAMPLES, PROGRAMS, ROOT, TRACES
 from qtest import Machine
 
 from npurun.rtl import verilator
-from npurun.options import Options
+from npurun.settings import Design
 
 EXAMPLE = ROOT / "tools/rtl/example"
 SOURCE = (EXAMPLE / "npu_top.sv").read_text()
@@ -148,5 +148,5 @@ def test_waves_have_the_designs_own_signals(npu, tmp_path):
 
 
 def test_snapshots_are_refused(tmp_path):
-    with Machine(device=f"cod-npu,rtl={verilator.library(Options(rtl=[EXAMPLE]))}") as machine:
+    with Machine(device=f"cod-npu,rtl={verilator.library(Design((EXAMPLE,)))}") as machine:
         assert "while RTL is attached" in machine.monitor(f"migrate file:{tmp_path}/state")

@@ -14,7 +14,7 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.support.ui import WebDriverWait
 
-from npurun.view import film, origins
+from npurun.view import origins, recording
 
 # A = 1..16 and B = -8..7, with LDTILE in cycle 27 and TMUL in cycle 47.
 BASIC = ROOT / "traces/clean/basic-4x4x4.trace"
@@ -165,7 +165,7 @@ def test_every_result_is_placed_rightly_in_c(npu, tmp_path, kernel, data):
     np.save(tmp_path / "a.npy", a)
     np.save(tmp_path / "b.npy", b)
     npu("matmul", "a.npy", "b.npy", "--kernel", kernel, "--trace", "t")
-    recorded = film.record(tmp_path / "t", "t", None, None)
+    recorded = recording.record(tmp_path / "t", "t", None, None)
     (named,) = origins.named_products(recorded)
     origins.trace_origins(recorded, [named])
     expected = product(a, b).astype(np.uint32).ravel()
@@ -212,7 +212,7 @@ def test_waveforms(npu, tmp_path):
 
 @pytest.mark.parametrize("trace", TRACES, ids=lambda path: path.stem)
 def test_the_recorded_l0c_is_what_the_rtl_answered(trace):
-    recorded = film.record(trace, "t", None, None)
+    recorded = recording.record(trace, "t", None, None)
     for cycle, offset, value, ack in re.findall(r"^(\d+) r (\S+) (0x\S+) (\d+)", trace.read_text(),
                                                 re.M):
         if int(offset, 16) >= 0x300:

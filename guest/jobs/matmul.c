@@ -7,12 +7,12 @@
 #include "npu.h"
 #include "npu_gemm.h"
 
-/* These and the two structures are mirrored in tools/npurun/products.py. */
+/* The front end reads these numbers and the members of product_t from this file. */
 enum {
-    KERNEL_AUTO,
-    KERNEL_V1,
-    KERNEL_V2,
-    KERNEL_SW
+    KERNEL_AUTO = 0,
+    KERNEL_V1 = 1,
+    KERNEL_V2 = 2,
+    KERNEL_SW = 3,
 };
 
 typedef struct {

@@ -9,14 +9,18 @@ import sys
 from pathlib import Path
 from types import FrameType
 
-from .formats import files
 from . import paths
-from .options import Options, parse, report_path
+from .commands.arguments import Parser
+from .formats import files
 from .report import CANNOT_RUN, Failure, Report, say
+
+# Each command, and its module in commands/.
+COMMANDS = {"suite": "suite", "matmul": "matmul", "exec": "execute", "image": "image",
+            "infer": "infer", "demo": "demo", "replay": "replay", "view": "view", "bench": "bench"}
 
 
 class Interrupted(BaseException):
-    """A signal, raised as an exception so that QEMU and temporary files are cleared away."""
+    """A signal, raised as an exception so that QEMU and temporary files are cleaned up."""
 
 
 def _interrupt(number: int, frame: FrameType | None) -> None:
@@ -24,23 +28,12 @@ def _interrupt(number: int, frame: FrameType | None) -> None:
     raise Interrupted(number)
 
 
-def _check_outputs(options: Options) -> None:
-    taken = [*options.inputs, *options.driver, *options.rtl,
-             *filter(None, [options.json, options.junit])]
-    results = {".npy", ".csv", ".tsv", ".bin"} if options.command != "view" else set()
-    outputs: list[tuple[Path | None, set[str]]] = [
-        (options.trace, {".trace"}), (options.output, results), (options.view, set()),
-        (options.wave, set())]
-    for path, own_suffixes in outputs:
-        if path:
-            files.check_output(path, taken, own_suffixes)
-            taken.append(path)
-
-
 def _checked_report_path(arguments: list[str], option: str) -> Path | None:
     """A report is written even when the rest of the command line is wrong, so it is checked
     against every other word of it."""
-    path = report_path(arguments, option)
+    parser = Parser("", add_help=False)
+    parser.add_argument(option, dest="path", type=Path)
+    path: Path | None = parser.parse_known_args(arguments)[0].path
     if path:
         others = [Path(word) for before, word in zip(arguments, arguments[1:])
                   if before != option and os.path.isfile(word)]
@@ -57,18 +50,19 @@ def _write_reports(report: Report, json_file: Path | None, junit_file: Path | No
         files.write_file(json_file, (json.dumps(report.as_json(), indent=2) + "\n").encode())
 
 
-def _run(arguments: list[str], report: Report) -> None:
-    options = parse(arguments)
-    _check_outputs(options)
+def _run(words: list[str], report: Report) -> None:
+    name, *words = words if words and not words[0].startswith("-") else ["suite", *words]
+    if name not in COMMANDS:
+        raise Failure("usage", f"there is no command '{name}'; "
+                      f"choose from {', '.join(COMMANDS)} and qemu")
+    command = importlib.import_module(f"npurun.commands.{COMMANDS[name]}")
+    parser = Parser(name)
+    command.add_arguments(parser)
+    parser.add_argument("--json", type=Path, metavar="FILE", help="write a report, also on failure")
+    arguments = parser.parse(words)
     if os.environ.get("NPU_SET_UP_FAILED"):
-        raise Failure("set-up", "setting up failed; the reason is above")
-    module = "execute" if options.command == "exec" else options.command
-    with files.private_folder() as folder:
-        if options.view:
-            options.trace = options.trace or folder / "run.trace"
-        importlib.import_module(f"npurun.commands.{module}").run(options, report)
-        if options.view:
-            importlib.import_module("npurun.commands.view").of_run(options, report)
+        raise Failure("set-up", "the set-up failed; the reason is above")
+    command.run(arguments, report)
     sys.stdout.flush()
 
 
@@ -117,7 +111,7 @@ def main(arguments: list[str]) -> int:
     try:
         sys.stdout.flush()
     except OSError:
-        # Or Python would try again as it exits, and complain.
+        # Otherwise Python tries again as it exits, and prints a second error.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     try:
         _write_reports(report, json_file, junit_file)

@@ -11,7 +11,7 @@ IMAGES = ROOT / "images"
 QEMU = BUILD / "bin" / "qemu-system-riscv32"
 OPENSBI = BUILD / "share" / "qemu" / "opensbi-riscv32-generic-fw_dynamic.bin"
 REPLAY = BUILD / "bin" / "npu-replay"
-FILM = BUILD / "bin" / "npu-film"
+RECORD = BUILD / "bin" / "npu-record"
 TRACES = ROOT / "traces"
 GDB_EXTENSION = ROOT / "tools" / "gdb" / "npu_gdb.py"
 

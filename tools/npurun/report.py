@@ -1,17 +1,19 @@
 # SPDX-License-Identifier: MIT
-"""What a command comes to: its exit status, and the object that --json writes."""
+"""The result of a command: its exit status, and the object that --json writes."""
 
 import sys
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
+
+from .definitions import ABI
 
 FAILED = 1
-LAST_GUEST_STATUS = 119
-MISUSE = 121
-TRAP = 122
-RTL_MISMATCH = 123
-LIMIT = 124
-CANNOT_RUN = 125
+LAST_GUEST_STATUS = ABI["ABI_EXIT_LAST_GUEST"]
+MISUSE = ABI["ABI_EXIT_MISUSE"]
+TRAP = ABI["ABI_EXIT_TRAP"]
+RTL_MISMATCH = ABI["ABI_EXIT_RTL_MISMATCH"]
+LIMIT = ABI["ABI_EXIT_LIMIT"]
+CANNOT_RUN = ABI["ABI_EXIT_CANNOT_RUN"]
 
 FORMAT_VERSION = 1
 COUNTERS = ("cycles", "instructions", "reads", "writes", "ldtile", "tmul")
@@ -19,8 +21,17 @@ COUNTERS = ("cycles", "instructions", "reads", "writes", "ldtile", "tmul")
 Json = dict[str, Any]
 
 
+class Ending(NamedTuple):
+    status: int
+    reason: str
+    message: str | None = None
+
+
+OK = Ending(0, "ok")
+
+
 class Failure(Exception):
-    """The tool cannot go on. The message is all that the user sees."""
+    """The tool cannot continue. The message is all that the user sees."""
 
     def __init__(self, reason: str, message: str, status: int = CANNOT_RUN) -> None:
         super().__init__(message)

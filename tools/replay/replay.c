@@ -2,17 +2,11 @@
  *
  * Usage: npu-replay [RTL-LIBRARY [WAVE-FILE]] <TRACE
  *
- * Plays a trace into the model, and into the RTL if there is any. For the front end, it prints one
- * line of tab-separated fields for each kind of finding, for the first difference or bad line, and
- * for the totals.
+ * Plays a trace into the model, and into the RTL if there is any. It sends an event for the
+ * first difference or bad line, one for each kind of finding, and one with the totals.
  */
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
+#include "events.h"
 #include "npu-rtl.h"
-#include "trace_reader.h"
 
 typedef struct {
     uint64_t count;
@@ -24,6 +18,8 @@ typedef struct {
 static NpuCore npu;
 static NpuRtl rtl;
 static first_finding_t findings[NPU_KIND_COUNT];
+static NpuKind kinds_seen[NPU_KIND_COUNT]; /* in the order of the trace */
+static int kind_count;
 
 static void collect_findings(const NpuAccess *access, uint64_t line)
 {
@@ -33,6 +29,7 @@ static void collect_findings(const NpuAccess *access, uint64_t line)
         first_finding_t *finding = &findings[kind];
 
         if ((kinds & NPU_KIND_BIT(kind)) && finding->count++ == 0) {
+            kinds_seen[kind_count++] = kind;
             finding->cycle = access->cycle;
             finding->line = line;
             npu_explain(&npu, access, kind, &finding->words);
@@ -40,35 +37,21 @@ static void collect_findings(const NpuAccess *access, uint64_t line)
     }
 }
 
-static void print_findings(void)
+static void send_findings(void)
 {
-    for (NpuKind kind = 0; kind < NPU_KIND_COUNT; kind++) {
-        const first_finding_t *f = &findings[kind];
+    for (int i = 0; i < kind_count; i++) {
+        const first_finding_t *first = &findings[kinds_seen[i]];
 
-        if (f->count > 0)
-            printf("finding\t%s\t%s\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%s\t%s\t%s\n",
-                   f->words.kind, f->words.level, f->count, f->cycle, f->line, f->words.what,
-                   f->words.board, f->words.remedy);
+        send_finding(&first->words, first->cycle, first->line, first->count);
     }
 }
 
-static void print_event(const NpuEvent *event)
+static void send_difference(const NpuDifference *d, uint64_t cycle, uint64_t line)
 {
-    char text[NPU_TRACE_LINE_SIZE];
-
-    printf("\t%.*s", npu_trace_format(event, text) - 1, text);
-}
-
-static void print_difference(const NpuEvent *recorded, NpuReply reply, uint64_t line)
-{
-    NpuEvent played = {NPU_EVENT_ACCESS, recorded->access, reply};
-    char place[32];
-
-    npu_describe_place(recorded->access.offset, place, sizeof place);
-    printf("difference\t%" PRIu64 "\t%" PRIu64 "\t%s", line, recorded->access.cycle, place);
-    print_event(recorded);
-    print_event(&played);
-    printf("\n");
+    send_event("difference",
+               json_pack("{s:I, s:I, s:s, s:s, s:s, s:s, s:s}", "line", line, "cycle", cycle,
+                         "access", d->access, "expected", d->expected, "actual", d->actual,
+                         "command", d->command, "hint", d->hint));
 }
 
 /* False at a difference. */
@@ -80,10 +63,9 @@ static bool play_access(const NpuEvent *event, uint64_t line)
     NpuReply reply = rtl.library ? npu_rtl_access(&rtl, &npu, &event->access, &d)
                                  : npu_access(&npu, &event->access);
     if (d.found)
-        printf("rtl-difference\t%" PRIu64 "\t%" PRIu64 "\t%s\t%s\t%s\t%s\t%s\n", line,
-               event->access.cycle, d.access, d.expected, d.actual, d.command, d.hint);
+        send_difference(&d, event->access.cycle, line);
     else if (!npu_same_reply(reply, event->reply))
-        print_difference(event, reply, line);
+        send_mismatch(event, reply, line);
     else
         return true;
     return false;
@@ -97,8 +79,8 @@ int main(int argc, char **argv)
     NpuEvent event;
 
     if (failure) {
-        printf("cannot-start\t%s\n", failure);
-        return 0;
+        send_event("rtl-failure", json_pack("{s:s}", "problem", failure));
+        return 1;
     }
     while (trace_next(&reader, &event)) {
         if (event.type == NPU_EVENT_RESET) {
@@ -114,10 +96,10 @@ int main(int argc, char **argv)
     }
     if (rtl.library)
         rtl.library->flush();
-    if (reader.error)
-        printf("malformed\t%" PRIu64 "\t%s\n", reader.line, reader.error);
-    print_findings();
-    printf("totals\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\n", cycles,
-           npu.count.reads, npu.count.writes, npu.count.ldtile, npu.count.tmul);
+    send_reader_error(&reader);
+    send_findings();
+    send_event("totals", json_pack("{s:I, s:I, s:I, s:I, s:I}", "cycles", cycles, "reads",
+                                   npu.count.reads, "writes", npu.count.writes, "ldtile",
+                                   npu.count.ldtile, "tmul", npu.count.tmul));
     return 0;
 }

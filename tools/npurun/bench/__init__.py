@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: MIT
-"""The benchmark's sections. Each has measure(options), which prints and returns its table."""
+"""The benchmark's sections. Each has measure(), which prints and returns its table."""

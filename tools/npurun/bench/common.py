@@ -2,17 +2,18 @@
 """Running one checked product, and timing it."""
 
 import re
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from ..emulator import jobs, machine
-from ..formats import files
-from ..options import Options
-from ..diagnose.outcome import between
-from ..emulator.products import Job, Product, time_allowed
+from ..emulator.qemu import Started
+from ..events import Mark
+from ..jobs.layout import Product
+from ..jobs.products import multiply
 from ..report import Failure
+from ..settings import Setup
 
 Shape = tuple[int, int, int]
 REPEATS = 9
@@ -29,32 +30,38 @@ class Measurement:
         return self.counters["reads"] + self.counters["writes"]
 
 
-def measure_product(shape: Shape, kernel: str, options: Options, check: bool = True) -> Measurement:
+class Stopwatch:
+    """Notes the time and QEMU's memory at each mark."""
+
+    def __init__(self) -> None:
+        self.times: list[float] = []
+        self.private_kib = 0
+
+    def __call__(self, event: object) -> None:
+        if isinstance(event, Started):
+            self._status = Path(f"/proc/{event.pid}/status")
+        elif isinstance(event, Mark):
+            self.times.append(time.monotonic())
+            if found := re.search(r"RssAnon:\s*(\d+)", self._status.read_text()):
+                self.private_kib = max(self.private_kib, int(found[1]))
+
+
+def measure_product(shape: Shape, kernel: str, setup: Setup = Setup(), check: bool = True
+                    ) -> Measurement:
     m, n, k = shape
     generator = np.random.default_rng(shape)
     product = Product(kernel, generator.integers(-128, 128, (m, k), np.int8),
                       generator.integers(-128, 128, (k, n), np.int8))
-    memory = [0]
-
-    def note_memory(pid: int) -> None:
-        found = re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
-        memory[0] = max(memory[0], int(found[1]) if found else 0)
-
-    with files.private_folder() as folder:
-        job = Job([product], options, folder)
-        elf = jobs.matmul_program(options)
-        outcome = machine.run(machine.Program(elf, elf), options, folder, ram=job.ram,
-                              timeout=time_allowed([product], options), watch=note_memory)
-        c = job.result(0, product)
-    if outcome.status:
-        raise Failure("emulator", f"{kernel} at {product.name} failed: {outcome.message}")
-    if check and not np.array_equal(c, product.expected()):
+    watch = Stopwatch()
+    outcome, calls = multiply([product], setup, watch=watch)
+    if outcome.ending.status:
+        raise Failure("emulator", f"{kernel} at {product.name} failed: {outcome.ending.message}")
+    if check and not np.array_equal(calls[0].c, product.expected()):
         raise Failure("emulator", f"{kernel} at {product.name} differs from NumPy")
-    first, last = outcome.marks
-    return Measurement(between(first, last), last["host_time"] - first["host_time"], memory[0])
+    return Measurement(calls[0].counters, watch.times[1] - watch.times[0], watch.private_kib)
 
 
-def fastest_of_each(shape: Shape, setups: dict[str, tuple[Options, bool]],
+def fastest_of_each(shape: Shape, setups: dict[str, tuple[Setup, bool]],
                     kernel: str = "auto", repeats: int = REPEATS) -> dict[str, Measurement]:
     """Takes turns between the set-ups, so that a busy moment of the host favours none."""
     rounds = [{name: measure_product(shape, kernel, *setup) for name, setup in setups.items()}

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: MIT
 """Host time of 512x512x512, beside a device that does nothing and beside QEMU's rewinding."""
 
-from ..options import Options
 from ..report import Json, table
+from ..settings import Build, Machine, Setup
 from .common import fastest_of_each
 from .cycles import LARGE
 
@@ -10,11 +10,11 @@ from .cycles import LARGE
 IDLE_DEVICE = "-DNPU_BASE=0x100000u"
 
 
-def measure(options: Options) -> Json:
+def measure() -> Json:
     runs = fastest_of_each(LARGE, {
-        "npu": (Options(isa="rv32im", learn_io=True), True),
-        "idle_device": (Options(isa="rv32im", learn_io=True, cflags=[IDLE_DEVICE]), False),
-        "unpatched": (Options(isa="rv32im", learn_io=False), True),
+        "npu": (Setup(), True),
+        "idle_device": (Setup(build=Build(cflags=(IDLE_DEVICE,))), False),
+        "unpatched": (Setup(Machine(learn_io=False)), True),
     })
     npu = runs["npu"]
     labels = ["the NPU, checker on", "a device that does nothing", "the NPU, with rewinding"]

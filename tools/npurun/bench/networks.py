@@ -8,20 +8,20 @@ from pathlib import Path
 import numpy as np
 
 from ..network import inference
-from ..options import Options
 from ..report import Failure, Json, Report, table
+from ..settings import Machine, Setup
 
 NAMES = ("anomaly", "keyword", "wake-words", "resnet8")
 
 
-def _run(folder: Path, name: str, options: Options) -> tuple[Report, float]:
-    """One sample, checked against the recorded output. The time is all of a later run's."""
+def _run(folder: Path, name: str, on_npu: bool) -> tuple[Report, float]:
+    """One sample, checked against the recorded output. The time is that of a warm run."""
     seconds = []
     for _ in range(2):
         report, start = Report(), time.monotonic()
-        network = inference.load(folder / f"{name}.tflite", options)
-        samples, _shape = inference.read_samples(folder / f"{name}.input.npy", network, options)
-        results = inference.infer(network, samples[:1], options, report)
+        network = inference.load(folder / f"{name}.tflite", Machine(), on_npu)
+        samples, _shape = inference.read_samples(folder / f"{name}.input.npy", network, Machine())
+        results = inference.infer(network, samples[:1], Setup(), report)
         seconds.append(time.monotonic() - start)
     expected = np.load(folder / f"{name}.output.npy")[0].ravel()
     if results is None or not np.array_equal(results[0], expected):
@@ -29,7 +29,7 @@ def _run(folder: Path, name: str, options: Options) -> tuple[Report, float]:
     return report, min(seconds)
 
 
-def measure(options: Options) -> Json:
+def measure() -> Json:
     if not os.environ.get("NPU_MODELS"):
         print("Networks: skipped, as NPU_MODELS does not name a folder of MLPerf Tiny's models")
         return {"skipped": True}
@@ -38,8 +38,8 @@ def measure(options: Options) -> Json:
     by_operator: dict[str, list[float]] = {}
     rows = [["network", "sw", "NPU", "over sw", "host seconds"]]
     for name in NAMES:
-        npu, seconds = _run(folder, name, Options(isa="rv32im"))
-        sw, _ = _run(folder, name, Options(isa="rv32im", kernel="sw"))
+        npu, seconds = _run(folder, name, on_npu=True)
+        sw, _ = _run(folder, name, on_npu=False)
         cycles = {"sw": sw.counters["cycles"], "auto": npu.counters["cycles"]}
         networks.append({"name": name, **cycles, "seconds": seconds})
         rows.append([name, *(f"{count:,}" for count in cycles.values()),

@@ -1,22 +1,20 @@
 # SPDX-License-Identifier: MIT
 """Host time of the same products on the model and on RTL: the example, or that of --rtl."""
 
-import dataclasses
-
 from .. import paths
-from ..options import Options
 from ..report import Json, table
+from ..settings import Design, Machine, Setup
 from .common import fastest_of_each
 
 ROUNDS = 3
-# The model's cost goes by accesses and the RTL's by cycles, so a kernel that keeps the bus full is
-# the model's worst case. v1 is more like a student's.
+# The model's cost depends on accesses and the RTL's on cycles, so a kernel that keeps the bus full
+# is the model's worst case. v1 is more like a student's.
 PRODUCTS = {"npu_gemm": ("auto", (512, 512, 512)), "v1": ("v1", (256, 256, 256))}
 
 
-def measure(options: Options) -> Json:
-    on_rtl = dataclasses.replace(options, rtl=options.rtl or [paths.ROOT / "tools/rtl/example"])
-    setups = {"model": (Options(isa="rv32im"), True), "rtl": (on_rtl, True)}
+def measure(design: Design | None) -> Json:
+    on_rtl = Setup(Machine(rtl=design or Design((paths.ROOT / "tools/rtl/example",))))
+    setups = {"model": (Setup(), True), "rtl": (on_rtl, True)}
     products = []
     rows = [["product", "model", "RTL", "RTL/model"]]
     for name, (kernel, shape) in PRODUCTS.items():

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: MIT
 """Host time and memory as the run grows."""
 
-from ..options import Options
 from ..report import Json, table
 from .common import measure_product
 
@@ -9,12 +8,12 @@ from .common import measure_product
 SIZES = {512: 5, 1024: 2, 2048: 1}
 
 
-def measure(options: Options) -> Json:
+def measure() -> Json:
     products = []
     rows = [["size", "cycles", "seconds", "ns/MAC", "QEMU's own MiB"]]
     for size, tries in SIZES.items():
-        run = min((measure_product((size, size, size), "auto", Options(isa="rv32im"))
-                   for _ in range(tries)), key=lambda run: run.seconds)
+        run = min((measure_product((size, size, size), "auto") for _ in range(tries)),
+                  key=lambda run: run.seconds)
         per_mac = 1e9 * run.seconds / size**3
         products.append({"size": size, "cycles": run.counters["cycles"], "seconds": run.seconds,
                          "ns_per_mac": per_mac, "private_kib": run.private_kib})

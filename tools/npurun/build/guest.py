@@ -12,14 +12,7 @@ from pathlib import Path
 from .. import paths
 from ..formats import files
 from . import cache, toolchain
-from ..options import Options
 from ..report import Failure
-
-MIB = 1 << 20
-RAM_BASE = 0x8000_0000
-BOARD_RAM_END = RAM_BASE + 8 * MIB
-START_ADDRESSES = {"bare": RAM_BASE, "opensbi": 0x8040_0000, "board": RAM_BASE,
-                   "monitor": 0x8010_0000}
 
 LIBRARY_FOLDERS = ["driver", "nn", "runtime"]
 DEFINES: dict[str, list[str]] = {"bare": [], "opensbi": ["-DNPU_OPENSBI"], "board": ["-DNPU_BOARD"],
@@ -41,12 +34,6 @@ class Target:
     @property
     def name(self) -> str:
         return f"{self.platform}-{self.isa}"
-
-
-def target_for(options: Options, project_cflags: Sequence[str] = ()) -> Target:
-    # npu_gemm relies on the course's timing unless it is told to poll.
-    polling = ["-DNPU_GEMM_POLL"] if options.rtl and options.rtl_check != "exact" else []
-    return Target(options.boot, options.isa, (*project_cflags, *polling))
 
 
 def _sources(folder: str) -> list[Path]:

@@ -9,11 +9,11 @@ import sys
 from pathlib import Path
 
 from .. import paths
-from ..emulator import jobs
 from ..formats import files
 from . import guest, toolchain
-from ..options import Options
+from ..jobs import guests
 from ..report import CANNOT_RUN, Failure, say
+from ..settings import Machine, Setup
 
 
 def check(warnings: list[str]) -> None:
@@ -28,10 +28,10 @@ def check(warnings: list[str]) -> None:
 def build() -> list[Path]:
     folders = [guest.library(guest.Target(platform, "rv32i")) for platform in ("board", "monitor")]
     for boot, isa in itertools.product(["bare", "opensbi"], ["rv32im", "rv32i"]):
-        options, target = Options(boot=boot, isa=isa), guest.Target(boot, isa)
-        suite = jobs.suite_program(options)[0]
-        folders += [guest.library(target), suite.parent, jobs.matmul_program(options).parent,
-                    jobs.harness_object(target).parent]
+        setup, target = Setup(Machine(boot, isa)), guest.Target(boot, isa)
+        suite = guests.suite_program(setup)
+        folders += [guest.library(target), suite.parent, guests.matmul_program(setup).parent,
+                    guests.harness_object(target).parent]
         with files.private_folder() as scratch:
             raw = guest.raw_image(suite, scratch)
         files.write_file(paths.IMAGES / f"suite-{target.name}.elf", suite.read_bytes())

@@ -1,2 +1,6 @@
 # SPDX-License-Identifier: MIT
-"""One module for each subcommand. Each has run(options, report), which fills in the report."""
+"""One module for each command, with add_arguments(parser) and run(arguments, report).
+
+Modules that need NumPy or another library are imported inside run(). That lets --help work before
+anything is installed, and keeps the commands that do not need them quick to start.
+"""

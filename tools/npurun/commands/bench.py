@@ -2,25 +2,38 @@
 """bench: cycles on the modelled board, and seconds on this host."""
 
 import importlib
+from argparse import Namespace
+from pathlib import Path
 
-from ..formats import files
 from ..bench import plot
-from ..options import BENCH_SECTIONS, Options
+from ..formats import files
 from ..report import Failure, Report, say
+from .arguments import Parser, add_design, design_of
+
+SECTIONS = ("cycles", "host", "scale", "networks", "rtl")
 
 
-def run(options: Options, report: Report) -> None:
-    names = options.names or list(BENCH_SECTIONS)
+def add_arguments(parser: Parser) -> None:
+    parser.add_argument("names", nargs="*", metavar="SECTION",
+                        help=f"any of {', '.join(SECTIONS)} (default: all)")
+    parser.writes(parser.add_argument("--plot", type=Path, metavar="FILE.svg",
+                                      help="draw the cycles section"))
+    add_design(parser)
+
+
+def run(arguments: Namespace, report: Report) -> None:
+    names, design = arguments.names or SECTIONS, design_of(arguments)
     for name in names:
-        if name not in BENCH_SECTIONS:
+        if name not in SECTIONS:
             raise Failure("usage", f"there is no section '{name}'; "
-                          f"choose from {', '.join(BENCH_SECTIONS)}")
-    if options.output and "cycles" not in names:
-        raise Failure("usage", "--plot draws the cycles section, so that has to run")
+                          f"choose from {', '.join(SECTIONS)}")
+    if arguments.plot and "cycles" not in names:
+        raise Failure("usage", "--plot draws the cycles section, so that section must run")
     results = report.extra["bench"] = {}
     for name in names:
         say(f"measuring {name}")
-        results[name] = importlib.import_module(f"npurun.bench.{name}").measure(options)
+        section = importlib.import_module(f"npurun.bench.{name}")
+        results[name] = section.measure(design) if name == "rtl" else section.measure()
         print(flush=True)
-    if options.output:
-        files.write_file(options.output, plot.svg(results["cycles"]["products"]).encode())
+    if arguments.plot:
+        files.write_file(arguments.plot, plot.svg(results["cycles"]["products"]).encode())

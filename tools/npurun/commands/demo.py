@@ -1,15 +1,12 @@
 # SPDX-License-Identifier: MIT
 """demo: handwritten digits, read by a small network on the NPU."""
 
+from argparse import Namespace
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from .. import paths
-from ..network import inference
-from ..options import Options
 from ..report import Report
+from .arguments import Parser, add_setup, setup_of
 
 DEMO = paths.ROOT / "demo"
 SHOWN = 8
@@ -17,17 +14,27 @@ IN_A_ROW = 4
 SHADES = " .:+#@"
 
 
-def _picture(image: NDArray[Any], caption: str) -> list[str]:
+def add_arguments(parser: Parser) -> None:
+    parser.add_argument("--kernel", choices=["auto", "sw"], help="sw uses only the CPU")
+    add_setup(parser)
+
+
+def _picture(image: Any, caption: str) -> list[str]:
     """Each pixel, from 0 to 1, is two characters wide, so that it is about square."""
     lines = ["".join(2 * SHADES[round(pixel * (len(SHADES) - 1))] for pixel in row)
              for row in image[:, :, 0].tolist()]
     return [*lines, caption.center(len(lines[0]))]
 
 
-def run(options: Options, report: Report) -> None:
-    network = inference.load(DEMO / "digits.tflite", options)
-    samples, _ = inference.read_samples(DEMO / "held-out.npy", network, options)
-    results = inference.infer(network, samples, options, report)
+def run(arguments: Namespace, report: Report) -> None:
+    import numpy as np
+
+    from ..network import inference
+
+    setup = setup_of(arguments)
+    network = inference.load(DEMO / "digits.tflite", setup.machine, arguments.kernel != "sw")
+    samples, _ = inference.read_samples(DEMO / "held-out.npy", network, setup.machine)
+    results = inference.infer(network, samples, setup, report)
     if results is None:
         return
     images, labels = np.load(DEMO / "held-out.npy"), np.load(DEMO / "labels.npy")
@@ -40,6 +47,6 @@ def run(options: Options, report: Report) -> None:
         print()
     right = int((answers == labels).sum())
     report.extra["accuracy"] = right / len(labels)
-    print(f"{right} of {len(labels)} held-out digits are read rightly ({right / len(labels):.1%}), "
+    print(f"{right} of {len(labels)} held-out digits are correct ({right / len(labels):.1%}), "
           f"at {report.counters['cycles']:,} cycles each.\n"
           "Digits: E. Alpaydin and C. Kaynak, UCI Machine Learning Repository, CC BY 4.0.")

@@ -1,40 +1,52 @@
 # SPDX-License-Identifier: MIT
 """exec: the user's own program."""
 
+from argparse import Namespace
 from pathlib import Path
 
 from ..build import guest
-from ..emulator import machine
+from ..definitions import BOARD_RAM_END
+from ..diagnose.outcome import run_program
+from ..emulator import console
+from ..emulator.command_line import Program
 from ..formats import files
-from ..options import Options
 from ..report import Failure, Report, say
+from ..settings import Build, Machine
+from . import view
+from .arguments import Parser, add_setup
 
 SECONDS = 30
 
 
-def _prepare(options: Options, folder: Path) -> machine.Program:
-    given = [*options.inputs, *options.driver]
+def add_arguments(parser: Parser) -> None:
+    parser.add_argument("inputs", nargs="+", type=Path, metavar="FILE",
+                        help=".c, .cpp, .S, .h and .ld files, or one .elf or .bin")
+    view.add_run_arguments(parser)
+    add_setup(parser)
+
+
+def _prepare(inputs: list[Path], build: Build, machine: Machine, folder: Path) -> Program:
+    given = [*inputs, *build.driver]
     ready = [path for path in given if path.suffix.lower() in (".elf", ".bin", ".out", "")]
-    if ready and (len(given) > 1 or options.cflags):
+    if ready and (len(given) > 1 or build.cflags):
         raise Failure("usage", f"{ready[0]} is already built, so it takes no more files or flags")
     if not ready:
-        ram_end = guest.BOARD_RAM_END if options.board else None
-        elf = guest.user_program(given, guest.target_for(options), options.cflags,
-                                 folder, ram_end)
+        elf = guest.user_program(given, machine.target(), list(build.cflags), folder,
+                                 BOARD_RAM_END if machine.board else None)
         if not any(path.suffix == ".ld" for path in given):
-            return machine.Program(elf, elf)
+            return Program(elf, elf)
         ready = [elf]
-    # Imported late, as loading pyelftools takes as long as running a small program.
     from ..emulator import programs
 
-    return programs.from_file(ready[0], options, folder)
+    return programs.from_file(ready[0], machine, folder)
 
 
-def run(options: Options, report: Report) -> None:
-    with files.private_folder() as folder:
-        program = _prepare(options, folder)
-        machine.run(program, options, folder, timeout=SECONDS, takes_input=True).fill(report)
-    if report.reason in ("ok", "exit"):
-        counters = report.counters
-        say(f"exit status {report.status} after {counters['cycles']:,} cycles, "
-            f"{counters['ldtile']:,} LDTILE, {counters['tmul']:,} TMUL")
+def run(arguments: Namespace, report: Report) -> None:
+    with (view.viewed_setup(arguments, arguments.inputs[0].name, report) as setup,
+          files.private_folder() as folder):
+        program = _prepare(arguments.inputs, setup.build, setup.machine, folder)
+        run_program(program, setup, seconds=SECONDS, output=console.to_stdout,
+                    takes_input=True).fill(report)
+        if report.reason in ("ok", "exit"):
+            say("exit status {status} after {cycles:,} cycles, {ldtile:,} LDTILE, {tmul:,} TMUL"
+                .format(status=report.status, **report.counters))

@@ -1,20 +1,34 @@
 # SPDX-License-Identifier: MIT
 """image: a raw program for the course's board or its monitor."""
 
+import argparse
 import re
 import textwrap
 from pathlib import Path
 
 from ..build import guest, toolchain
+from ..definitions import START_ADDRESSES
 from ..formats import files
-from ..options import Options
 from ..report import Failure, Report, say
+from .arguments import RESULT_SUFFIXES, Parser, add_build
 
 RV32I = set("""
     add addi and andi auipc beq bge bgeu blt bltu bne ebreak ecall fence jal jalr lb lbu lh lhu lui
     lw or ori sb sh sll slli slt slti sltiu sltu sra srai srl srli sub sw xor xori unimp
 """.split())
 MULTIPLY = set("mul mulh mulhsu mulhu div divu rem remu".split())
+
+
+def add_arguments(parser: Parser) -> None:
+    add = parser.add_argument
+    add("inputs", nargs="+", type=Path, metavar="FILE", help=".c, .cpp, .S and .h files")
+    parser.writes(add("-o", "--output", type=Path, metavar="OUT.bin", required=True),
+                  *RESULT_SUFFIXES)
+    add("--target", choices=["board", "monitor"], default="board",
+        help="a raw image (default), or a program for the course's monitor")
+    add("--isa", choices=["rv32i", "rv32im"], default="rv32i", help="default: rv32i")
+    add("--board", action="store_true", help=argparse.SUPPRESS)
+    add_build(parser)
 
 
 def _instructions(elf: Path) -> dict[str, str]:
@@ -30,21 +44,23 @@ def _instructions(elf: Path) -> dict[str, str]:
     return dict(sorted(used.items()))
 
 
-def run(options: Options, report: Report) -> None:
-    assert options.output
+def run(arguments: argparse.Namespace, report: Report) -> None:
+    if arguments.board and arguments.isa != "rv32i":
+        raise Failure("usage", "--board means --isa rv32i, so they cannot differ")
     with files.private_folder() as folder:
-        elf = guest.user_program([*options.inputs, *options.driver],
-                                 guest.Target(options.target, options.isa), options.cflags, folder)
+        elf = guest.user_program([*arguments.inputs, *arguments.driver],
+                                 guest.Target(arguments.target, arguments.isa), arguments.cflags,
+                                 folder)
         used = _instructions(elf)
-        allowed = RV32I | MULTIPLY if options.isa == "rv32im" else RV32I
+        allowed = RV32I | MULTIPLY if arguments.isa == "rv32im" else RV32I
         if foreign := [f"{name} in {used[name]}" for name in used if name not in allowed]:
-            raise Failure("bad-input", f"the board's CPU is {options.isa} with no CSRs, but the "
+            raise Failure("bad-input", f"the board's CPU is {arguments.isa} with no CSRs, but the "
                           f"program uses {', '.join(foreign)}")
         image = guest.raw_image(elf, folder)
-    files.write_file(options.output, image)
+    files.write_file(arguments.output, image)
 
-    start = guest.START_ADDRESSES[options.target]
+    start = START_ADDRESSES[arguments.target]
     report.extra.update(size=len(image), address=start, instructions_used=list(used))
-    say(f"wrote {options.output}: {len(image):,} bytes, to be loaded at {start:#010x}")
+    say(f"wrote {arguments.output}: {len(image):,} bytes, to be loaded at {start:#010x}")
     print(f"The CPU needs these {len(used)} instructions:")
     print(textwrap.fill(" ".join(used), 80, initial_indent="  ", subsequent_indent="  "))

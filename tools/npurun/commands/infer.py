@@ -2,16 +2,26 @@
 """infer: an int8 TensorFlow Lite network, run in the guest."""
 
 import sys
+from argparse import Namespace
 from pathlib import Path
 
-from ..formats import files, matrices
-from ..network import inference
-from ..network.generate import BANNER
-from ..options import Options
+from ..formats import files
 from ..report import Failure, Json, Report, table
+from . import demo
+from .arguments import Parser, add_result, setup_of
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.add_argument("inputs", nargs=2, type=Path, metavar="FILE",
+                        help="an int8 .tflite model, and a .npy of one or more samples")
+    add_result(parser, "OUT")
+    parser.add_argument("--emit", type=Path, metavar="DIR", help="keep the generated C there")
+    demo.add_arguments(parser)
 
 
 def _emit(folder: Path, sources: dict[str, str]) -> None:
+    from ..network.generate import BANNER
+
     for path in (folder / name for name in sources):
         if path.exists() and not (path.is_file() and path.read_bytes().startswith(BANNER.encode())):
             raise Failure("bad-output", f"will not overwrite {path}, which was not generated")
@@ -35,20 +45,19 @@ def _layer_table(layers: list[Json]) -> str:
     return table([*rows, ["all", "", "", "", *counts(*totals)]], text_columns=4)
 
 
-def run(options: Options, report: Report) -> None:
-    model, given = options.inputs
-    network = inference.load(model, options)
-    samples, shape = inference.read_samples(given, network, options)
-    if options.emit:
-        _emit(options.emit, network.sources(samples[0]))
-    results = inference.infer(network, samples, options, report)
+def run(arguments: Namespace, report: Report) -> None:
+    from ..formats import matrices
+    from ..network import inference
+
+    (model, given), output, setup = arguments.inputs, arguments.output, setup_of(arguments)
+    network = inference.load(model, setup.machine, arguments.kernel != "sw")
+    samples, shape = inference.read_samples(given, network, setup.machine)
+    if arguments.emit:
+        _emit(arguments.emit, network.sources(samples[0]))
+    results = inference.infer(network, samples, setup, report)
     if results is None:
         return
     # Standard output carries the result: the numbers, or the table if they go to a file.
-    print(_layer_table(report.extra["layers"]), file=sys.stdout if options.output else sys.stderr)
-    if not options.output:
-        matrices.write_csv(sys.stdout.buffer, results)
-    elif options.output.suffix.lower() == ".npy":
-        matrices.write_array(options.output, results.reshape(shape))
-    else:
-        matrices.write_array(options.output, results)
+    print(_layer_table(report.extra["layers"]), file=sys.stdout if output else sys.stderr)
+    keeps_shape = output and output.suffix.lower() == ".npy"
+    matrices.write_array(output, results.reshape(shape) if keeps_shape else results)

@@ -1,76 +1,89 @@
 # SPDX-License-Identifier: MIT
 """matmul: the user's matrices, multiplied in the guest."""
 
-import sys
+from argparse import Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from ..emulator import console, jobs, machine
-from ..formats import files, matrices
-from ..options import Options
-from ..diagnose.outcome import between
-from ..emulator.products import Job, Product, time_allowed
+from ..formats import files
+from ..jobs.guests import KERNELS
 from ..report import FAILED, Failure, Report, say
-from ..grading.submission import Submission
+from ..settings import Setup
+from . import view
+from .arguments import Parser, add_kernel_test, add_result, add_setup
 
-# The guest reports all three matrices at once, and the device allows it 256 MiB.
+if TYPE_CHECKING:
+    from ..jobs.layout import Product
+
+# The guest reports all three matrices at once, and the device allows 256 MiB for that.
 MAX_CHECKED_SIZE = 4096
 
 
-def _with_our_kernel(product: Product, options: Options, report: Report, folder: Path
-                     ) -> NDArray[np.int32] | None:
-    job = Job([product], options, folder)
-    elf = jobs.matmul_program(options)
-    outcome = machine.run(machine.Program(elf, elf), options, folder, ram=job.ram,
-                          timeout=time_allowed([product], options), output=console.to_stderr)
+def add_arguments(parser: Parser) -> None:
+    parser.add_argument("inputs", nargs=2, type=Path, metavar="MATRIX",
+                        help="A and B, as .npy or text, of at most 8192 rows and columns")
+    add_result(parser, "C")
+    parser.add_argument("--kernel", choices=KERNELS, default="auto",
+                        help="default: auto, which is npu_gemm")
+    add_kernel_test(parser)
+    view.add_run_arguments(parser)
+    add_setup(parser)
+
+
+def _with_our_kernel(product: "Product", setup: Setup, report: Report) -> Any:
+    from ..jobs.products import multiply
+
+    outcome, calls = multiply([product], setup)
     outcome.fill(report)
     if report.reason == "exit":
         report.fail(FAILED, "failed", "npu_gemm gave up waiting for BUSY to fall")
     if report.status:
         return None
-    report.counters = between(*outcome.marks)
-    return job.result(0, product)
+    report.counters = calls[0].counters
+    return calls[0].c
 
 
-def _with_their_kernel(product: Product, options: Options, report: Report, folder: Path
-                       ) -> NDArray[np.int32] | None:
+def _with_their_kernel(product: "Product", function: str, arguments: Namespace, setup: Setup,
+                       report: Report) -> Any:
+    from ..grading.submission import Submission
+
     if max(product.shape) > MAX_CHECKED_SIZE:
         raise Failure("bad-input", f"with --driver the limit is {MAX_CHECKED_SIZE} each way, and "
                       f"the product is {product.name}")
-    submission = Submission(options, folder)
-    verdict = submission.run([product], options)
-    verdict.outcome.fill(report)
+    with files.private_folder() as folder:
+        submission = Submission(setup, function, folder,
+                                own_kernel=arguments.function or arguments.kernel == "auto")
+        verdict = submission.run([product], arguments.seed, setup.limits)
+        verdict.outcome.fill(report)
     report.counters = verdict.counters
-    report.extra.update(function=submission.function, borrowed=submission.borrowed,
+    report.extra.update(function=function, borrowed=submission.borrowed,
                         first_wrong=verdict.first_wrong)
-    if verdict.reason == "failed":
-        report.fail(verdict.status, verdict.reason, f"{submission.function}: {verdict.message}")
+    if verdict.ending.reason == "failed":
+        report.fail(FAILED, "failed", f"{function}: {verdict.ending.message}")
     return None if report.status else verdict.c
 
 
-def run(options: Options, report: Report) -> None:
-    a, b = map(matrices.read_matrix, options.inputs)
-    if a.shape[1] != b.shape[0]:
-        first, second = options.inputs
-        raise Failure("bad-input", f"{first} is {a.shape[0]}x{a.shape[1]} and {second} is "
-                      f"{b.shape[0]}x{b.shape[1]}: A needs as many columns as B has rows")
-    product = Product("user" if options.driver else options.kernel, a, b)
-    m, n, k = product.shape
-    report.extra.update(m=m, n=n, k=k, kernel=product.kernel)
-    with files.private_folder() as folder:
-        multiply = _with_their_kernel if options.driver else _with_our_kernel
-        c = multiply(product, options, report, folder)
-    report.extra["cases"] = [{"name": product.name, "passed": c is not None,
-                              "reason": report.reason, "message": report.message}]
-    if c is None:
-        return
-    if options.output:
-        matrices.write_array(options.output, c)
-    else:
-        matrices.write_csv(sys.stdout.buffer, c)
-        sys.stdout.flush()
-    counters = report.counters
-    say(f"{product.name} in {counters['cycles']:,} cycles ({m * n * k / counters['cycles']:.2f} "
-        f"MAC/cycle), {counters['ldtile']:,} LDTILE, {counters['tmul']:,} TMUL")
+def run(arguments: Namespace, report: Report) -> None:
+    from ..formats import matrices
+    from ..jobs.layout import Product
+
+    function = arguments.function or "npu_matmul_" + arguments.kernel.replace("auto", "v1")
+    title = function if arguments.driver else arguments.kernel.replace("auto", "npu_gemm")
+    with view.viewed_setup(arguments, title, report) as setup:
+        a, b = map(matrices.read_matrix, arguments.inputs)
+        if a.shape[1] != b.shape[0]:
+            first, second = arguments.inputs
+            raise Failure("bad-input", f"{first} is {a.shape[0]}x{a.shape[1]} and {second} is "
+                          f"{b.shape[0]}x{b.shape[1]}: A needs as many columns as B has rows")
+        product = Product("user" if arguments.driver else arguments.kernel, a, b)
+        m, n, k = product.shape
+        report.extra.update(m=m, n=n, k=k, kernel=product.kernel)
+        c = (_with_their_kernel(product, function, arguments, setup, report) if arguments.driver
+             else _with_our_kernel(product, setup, report))
+        report.extra["cases"] = [{"name": product.name, "passed": c is not None,
+                                  "reason": report.reason, "message": report.message}]
+        if c is not None:
+            matrices.write_array(arguments.output, c)
+            cycles, ldtile, tmul = (report.counters[key] for key in ("cycles", "ldtile", "tmul"))
+            say(f"{product.name} in {cycles:,} cycles ({m * n * k / cycles:.2f} MAC/cycle), "
+                f"{ldtile:,} LDTILE, {tmul:,} TMUL")

@@ -1,52 +1,31 @@
 # SPDX-License-Identifier: MIT
-"""suite: the suites of guest/suites."""
+"""suite: the guest's own suites, or with --driver the cases for a user's kernel."""
 
-import re
-import struct
+from argparse import Namespace
 
-from .. import paths
-from ..emulator import console, jobs, machine
-from ..formats import files
-from ..options import Options
-from ..report import Failure, Report, say
-
-SECONDS = 300
+from ..jobs.suites import run_suites
+from ..report import Report
+from .arguments import Parser, add_kernel_test, add_setup, setup_of
 
 
-def _chosen_bits(names: list[str]) -> int:
-    listing = (paths.GUEST / "suites" / "suites.def").read_text()
-    known = re.findall(r"^SUITE\((\w+),", listing, re.MULTILINE)
-    for name in names:
-        if name not in known:
-            raise Failure("usage", f"there is no suite '{name}'; choose from {', '.join(known)}")
-    return sum(1 << known.index(name) for name in set(names))
+def add_arguments(parser: Parser) -> None:
+    parser.add_argument("names", nargs="*", metavar="NAME",
+                        help="the suites to run, or with --driver the cases (default: all)")
+    add = add_kernel_test(parser)
+    parser.needs(
+        "--driver",
+        add("--multiple", type=int, choices=[4, 8], help="every size is a multiple (default 4)"),
+        add("--all-shapes", action="store_true", help="add other sizes, and unaligned operands"))
+    add_setup(parser)
 
 
-def run(options: Options, report: Report) -> None:
-    if options.driver:
-        from ..grading.cases import grade  # late, as it needs NumPy
-
-        grade(options, report)
+def run(arguments: Namespace, report: Report) -> None:
+    if not arguments.driver:
+        run_suites(arguments.names, setup_of(arguments), report)
         return
-    chosen = _chosen_bits(options.names)
-    elf, job_address = jobs.suite_program(options)
-    tap = bytearray()
+    from ..grading.cases import named_case, usual_cases
+    from ..grading.grade import grade
 
-    def show_and_keep(data: bytes) -> None:
-        console.to_stdout(data)
-        tap.extend(data)
-
-    with files.private_folder() as folder:
-        ram = machine.Ram(folder)
-        ram.write(job_address, struct.pack("<I", chosen))
-        outcome = machine.run(machine.Program(elf, elf), options, folder, timeout=SECONDS, ram=ram,
-                              output=show_and_keep)
-        outcome.fill(report)
-
-    results = re.findall(r"^(ok|not ok) \d+ - (.*)$", tap.decode(errors="replace"), re.MULTILINE)
-    failed = sum(verdict != "ok" for verdict, _ in results)
-    report.extra["cases"] = [{"name": name, "passed": verdict == "ok"} for verdict, name in results]
-    if report.reason == "exit":
-        report.reason = "failed"
-    if report.reason in ("ok", "failed"):
-        say(f"{len(results) - failed} passed, {failed} failed")
+    cases = (list(map(named_case, arguments.names))
+             or usual_cases(arguments.multiple or 4, arguments.all_shapes))
+    grade(arguments.function or "npu_matmul_v1", cases, arguments.seed, setup_of(arguments), report)

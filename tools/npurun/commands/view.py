@@ -1,53 +1,62 @@
 # SPDX-License-Identifier: MIT
 """view, and --view: a trace as an interactive page or as waveforms."""
 
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from ..formats import files
-from ..options import Options
-from ..report import Failure, Report, say
-from ..view import page, vcd
-from ..view.film import Film, record
-
-MOST_TRACES = 4
+from ..report import Failure, Report
+from ..settings import Setup
+from .arguments import LAST_CYCLE, Parser, integer, setup_of
 
 
-def _write(films: list[Film], path: Path) -> None:
-    if path.suffix.lower() == ".vcd":
-        with files.replacing(path) as stream:
-            vcd.write(films[0], stream)
-    else:
-        files.write_file(path, page.html(films))
-    say(f"wrote {path}")
+def _add_window(add: Callable[..., object]) -> None:
+    add("--from", dest="first", type=integer(0, LAST_CYCLE), metavar="CYCLE", help="start there")
+    add("--to", dest="last", type=integer(0, LAST_CYCLE), metavar="CYCLE", help="end there")
 
 
-def of_run(options: Options, report: Report) -> None:
-    """After a run with --view. Having waited for the run, the user gets what fits."""
-    assert options.trace and options.view
-    name = options.inputs[0].name
-    if options.command == "matmul":
-        name = report.extra.get("function", options.kernel.replace("auto", "npu_gemm"))
-    try:
-        film = record(options.trace, name, options.first, options.last)
-    except Failure as failure:
-        say(f"{options.view} is not written: {failure}")  # the run's own result still stands
+def _window_of(arguments: Namespace) -> tuple[int | None, int | None]:
+    if arguments.last is not None and (arguments.first or 0) > arguments.last:
+        raise Failure("usage", "--from is after --to")
+    return arguments.first, arguments.last
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.add_argument("inputs", nargs="+", type=Path, metavar="TRACE",
+                        help="up to four, to be shown side by side")
+    parser.writes(parser.add_argument("-o", "--output", type=Path, metavar="PAGE.html",
+                                      required=True, help="or a .vcd file, for waveforms"))
+    _add_window(parser.add_argument)
+
+
+def run(arguments: Namespace, report: Report) -> None:
+    from ..view.show import show_traces
+
+    show_traces(arguments.inputs, _window_of(arguments), arguments.output)
+
+
+def add_run_arguments(parser: Parser) -> None:
+    add = parser.add_argument_group("viewing").add_argument
+    parser.writes(add("--view", type=Path, metavar="PAGE.html",
+                      help="make the page, or a .vcd, of this run"))
+    _add_window(add)
+
+
+@contextmanager
+def viewed_setup(arguments: Namespace, title: str, report: Report) -> Iterator[Setup]:
+    """The set-up for a run. With --view it records a trace, which is shown afterwards."""
+    setup, window = setup_of(arguments), _window_of(arguments)
+    if not arguments.view:
+        yield setup
         return
-    if film.cut_short:
-        say(f"only the beginning is shown: {film.limit_advice()}")
-    sources = {(found["kind"], found["cycle"]): found["source"] for found in report.findings}
-    for finding in film.findings:
-        finding["source"] = sources.get((finding["kind"], film.start + finding["cycle"]))
-    _write([film], options.view)
+    if setup.machine.rtl and setup.machine.rtl.check != "exact":
+        raise Failure("usage", "--view shows the model, so it needs --rtl-check exact; try --wave")
+    from ..view.show import show_run
 
-
-def run(options: Options, report: Report) -> None:
-    assert options.output
-    most = 1 if options.output.suffix.lower() == ".vcd" else MOST_TRACES
-    if len(options.inputs) > most:
-        raise Failure("usage", f"{options.output} can hold at most {most} of those traces")
-    films = []
-    for trace in options.inputs:
-        films.append(record(trace, str(trace), options.first, options.last))
-        if films[-1].cut_short:
-            raise Failure("bad-input", films[-1].limit_advice())
-    _write(films, options.output)
+    with files.private_folder() as folder:
+        trace = setup.probes.trace or folder / "run.trace"
+        yield replace(setup, probes=replace(setup.probes, trace=trace))
+        show_run(trace, title, window, report.findings, arguments.view)

@@ -1,157 +1,148 @@
 # SPDX-License-Identifier: MIT
-"""Turning the device's events into words and a report."""
+"""How a run ended, worked out from its events."""
 
 import sys
-import time
-from pathlib import Path
+from collections.abc import Callable
 
-from ..rtl import verilator
+from .. import events
+from ..definitions import RAM_BASE, START_ADDRESSES
+from ..emulator import console, qemu
+from ..emulator.command_line import Program
+from ..report import (FAILED, LAST_GUEST_STATUS, LIMIT, MISUSE, OK, RTL_MISMATCH, TRAP, Ending,
+                      Failure, Json, Report, say, table)
+from ..rtl.differences import describe_difference, difference_json
+from ..settings import Setup
 from . import traps
-from .findings import new_finding, print_finding
-from ..build.guest import RAM_BASE, START_ADDRESSES
-from ..options import Options
-from ..report import (FAILED, LAST_GUEST_STATUS, LIMIT, MISUSE, RTL_MISMATCH, TRAP, Failure, Json,
-                     Report, say, table)
-from .symbols import symbols_of
+from .findings import FindingLog
+from .symbols import Symbols, symbols_of
 
 
-def array_use(totals: Json) -> float:
-    """The share of the cycles in which a row entered the array."""
-    return float(totals["tmul_rows"] / totals["cycles"]) if totals["cycles"] else 0.0
-
-
-def between(first: Json, second: Json) -> dict[str, int]:
-    """What the counters gained from one mark to another."""
-    return {name: count - first["totals"][name] for name, count in second["totals"].items()}
+def _print_regions(regions: list[Json]) -> None:
+    keys = ["runs", "cycles", "reads", "writes", "ldtile", "tmul"]
+    rows = [["region", *keys, "array use"]]
+    for region in regions:
+        counts = [f"{region[key]:,}" for key in keys]
+        rows.append([region["name"], *counts, f"{region['array_use']:.1%}"])
+    print(table(rows), file=sys.stderr)
 
 
 class Outcome:
-    def __init__(self, elf: Path | None, options: Options, quiet: bool) -> None:
-        self.symbols = symbols_of(elf)
-        self._options = options
-        self._quiet = quiet
-        self._trap: Json | None = None
-        self._difference: Json | None = None
-        self._by_place: dict[object, Json] = {}
-        # The device's findings in the order of their ids. Several may share one of ours.
-        self._by_id: list[Json] = []
-        self.summary: Json = {}
-        self.marks: list[Json] = []
-        self.status = 0
-        self.reason = "ok"
-        self.message: str | None = None
+    def __init__(self, symbols: Symbols, setup: Setup, quiet: bool) -> None:
+        self._symbols = symbols
+        self._setup = setup
+        self._log = FindingLog(symbols, quiet)
+        self._trap: events.Trap | None = None
+        self._difference: events.Difference | None = None
+        self._timed_out: qemu.TimedOut | None = None
+        self._summary: events.Summary | None = None
+        self.marks: list[events.Mark] = []
+        self.ending = OK
 
-    def add(self, event: Json) -> None:
-        if event["event"] == "finding":
-            self._add_finding(event)
-        elif event["event"] == "mark":
-            self.marks.append({**event, "host_time": time.monotonic()})
-        elif event["event"] == "trap":
-            self._trap = event
-        elif event["event"] == "difference":
-            self._difference = event
-        elif event["event"] == "summary":
-            self.summary = event
+    def add(self, event: object) -> None:
+        match event:
+            case events.Finding():
+                self._log.add(event)
+            case events.Mark():
+                self.marks.append(event)
+            case events.Trap():
+                self._trap = event
+            case events.Difference():
+                self._difference = event
+            case events.Summary():
+                self._summary = event
+            case qemu.TimedOut():
+                self._timed_out = event
 
-    def _add_finding(self, event: Json) -> None:
-        stack = self.symbols.stack(event["cpu"])
-        place = (event["kind"], event["cpu"]["pc"], stack.frames)
-        if stack.source:
-            # An unrolled loop has many addresses for one line, and recursion many stacks.
-            place = (event["kind"], None, stack.up_to_blamed)
-        if place not in self._by_place:
-            words = (event[key] for key in ("kind", "level", "cycle", "what", "board", "remedy"))
-            finding = {**new_finding(*words), **stack.as_json()}
-            if stack.source:
-                finding["message"] += f" ({', '.join(stack.lines())})"
-            self._by_place[place] = finding
-            if not self._quiet:
-                print_finding(finding, stack.source, stack.lines())
-        self._by_id.append(self._by_place[place])
+    @property
+    def totals(self) -> events.Counters:
+        return self._summary.totals if self._summary else {}
 
+    @property
     def findings(self) -> list[Json]:
-        totals: dict[int, Json] = {}
-        for finding, count in zip(self._by_id, self.summary.get("finding_counts", [])):
-            totals.setdefault(id(finding), {**finding, "count": 0})["count"] += count
-        return list(totals.values())
+        return self._log.counted(self._summary.finding_counts if self._summary else [])
 
-    def _whereabouts(self) -> str:
-        if not self.summary:
-            return "and the emulator would not say where"
-        stack = self.symbols.stack(self.summary["cpu"])
-        totals = self.summary["totals"]
-        doing = " and ".join(self.summary["running"])
-        state = f"running {doing}" if doing else "idle"
+    def _where_it_stopped(self) -> str:
+        if not (summary := self._summary):
+            return "and QEMU did not report where"
+        stack = self._symbols.stack(summary.cpu)
+        state = f"running {' and '.join(summary.running)}" if summary.running else "idle"
         verb = "was"
-        if self.summary["cpu"]["halted"]:
-            verb = "was asleep (wfi), which uses up a limit but counts no cycles,"
-        elif self._options.boot == "opensbi" and RAM_BASE <= stack.pc < START_ADDRESSES["opensbi"]:
+        if summary.cpu.halted:
+            verb = "was asleep in wfi, which counts towards the limit but adds no cycles,"
+        elif (self._setup.machine.boot == "opensbi"
+              and RAM_BASE <= stack.pc < START_ADDRESSES["opensbi"]):
             verb = "was in OpenSBI, whose boot takes about 12 million instructions,"
         return "\n  ".join([
-            f"in cycle {totals['cycles']:,}",
+            "in cycle {cycles:,}".format_map(summary.totals),
             f"The guest {verb} at pc {stack.pc:#010x}",
             *(f"  {line}" for line in stack.lines()),
-            f"The NPU was {state}, with DONE {'set' if self.summary['done'] else 'clear'}, after "
-            f"{totals['ldtile']:,} LDTILE, {totals['tmul']:,} TMUL and {totals['reads']:,} reads.",
+            f"The NPU was {state}, with DONE {'set' if summary.done else 'clear'}, after "
+            + "{ldtile:,} LDTILE, {tmul:,} TMUL and {reads:,} reads.".format_map(summary.totals),
         ])
 
-    def finish(self, timed_out_after: float | None) -> None:
-        ending = self.summary.get("reason")
-        if self.summary.get("trace_failed"):
-            raise Failure("bad-output", f"cannot write all of {self._options.trace}")
-        errors = [finding for finding in self._by_id if finding["level"] == "error"]
-        if self._difference:
-            self.status, self.reason = RTL_MISMATCH, "rtl-mismatch"
-            stack = self.symbols.stack(self._difference["cpu"])
-            self.message = verilator.describe(self._difference, stack.lines() or [f"at pc {stack.pc:#x}"])
-        elif errors and self._options.misuse == "fail":
-            self.status, self.reason = MISUSE, "misuse"
-            place = f" at {errors[0]['source']}" if errors[0]["source"] else ""
-            self.message = (f"stopped by {errors[0]['kind']}{place}; "
-                            "--misuse warn carries on with the hardware's values")
-        elif self._trap:
-            self.status, self.reason = TRAP, "trap"
-            self.message = traps.describe(self._trap, self.symbols, self._options)
-        elif ending == "exit":
-            status = self.summary["status"]
-            self.status = status if 0 <= status <= LAST_GUEST_STATUS else LAST_GUEST_STATUS
-            self.reason = "exit" if self.status else "ok"
-        elif ending == "max-cycles":
-            self.status, self.reason = LIMIT, "max-cycles"
-            self.message = f"reached --max-cycles {self._whereabouts()}"
-        elif timed_out_after is not None:
-            self.status, self.reason = LIMIT, "timeout"
-            self.message = f"timed out after {timed_out_after:g} s, {self._whereabouts()}"
-        elif self._options.gdb:
-            self.status, self.reason = FAILED, "interrupted"
-            self.message = "gdb ended the run before the guest did"
-        else:
-            raise Failure("emulator", "QEMU was stopped from outside")
-
-    def _print_regions(self, regions: list[Json]) -> None:
-        keys = ["runs", "cycles", "reads", "writes", "ldtile", "tmul"]
-        rows = [["region", *keys, "array use"]]
-        for region in regions:
-            counts = [f"{region[key]:,}" for key in keys]
-            rows.append([region["name"], *counts, f"{region['array_use']:.1%}"])
-        print(table(rows), file=sys.stderr)
+    def decide(self, complaint: str) -> Ending:
+        """`complaint` is what QEMU itself printed."""
+        summary, error = self._summary, self._log.first_error()
+        if summary and summary.trace_failed:
+            raise Failure("bad-output", f"cannot write all of {self._setup.probes.trace}")
+        if self._difference and self._difference.cpu:
+            stack = self._symbols.stack(self._difference.cpu)
+            return Ending(RTL_MISMATCH, "rtl-mismatch", describe_difference(
+                self._difference, stack.lines() or [f"at pc {stack.pc:#x}"]))
+        if error and self._setup.machine.misuse == "fail":
+            place = f" at {error['source']}" if error["source"] else ""
+            return Ending(MISUSE, "misuse", f"stopped by {error['kind']}{place}; with --misuse "
+                          "warn, the run continues with the hardware's values")
+        if self._trap:
+            return Ending(TRAP, "trap",
+                          traps.describe(self._trap, self._symbols, self._setup.machine))
+        if summary and summary.reason == "exit":
+            status = summary.status if 0 <= summary.status <= LAST_GUEST_STATUS else None
+            return OK if status == 0 else Ending(status or LAST_GUEST_STATUS, "exit")
+        if summary and summary.reason == "max-cycles":
+            return Ending(LIMIT, "max-cycles", f"reached --max-cycles {self._where_it_stopped()}")
+        if self._timed_out:
+            return Ending(LIMIT, "timeout", f"timed out after {self._timed_out.seconds:g} s, "
+                          + self._where_it_stopped())
+        if self._setup.probes.debugger:
+            return Ending(FAILED, "interrupted", "gdb ended the run before the guest did")
+        raise Failure("emulator", "QEMU was stopped from outside" if summary
+                      else f"QEMU failed: {complaint}")
 
     def fill(self, report: Report) -> None:
         """Says how the run ended, and puts that in the report."""
-        report.counters = self.summary.get("totals", {})
-        report.findings = self.findings()
-        regions = [{**region, "array_use": array_use(region)}
-                   for region in self.summary.get("regions", []) if region["runs"]]
-        report.extra["regions"] = regions
+        report.counters, report.findings = self.totals, self.findings
+        # Array use is the share of the cycles in which a row entered the array.
+        regions = report.extra["regions"] = [
+            {**region, "array_use": region["tmul_rows"] / max(region["cycles"], 1)}
+            for region in (self._summary.regions if self._summary else []) if region["runs"]]
         if regions:
-            self._print_regions(regions)
+            _print_regions(regions)
         for finding in report.findings:
             if finding["count"] > 1:
                 place = finding["source"] or f"pc {finding['pc']:#010x}"
                 say(f"{finding['kind']} at {place} happened {finding['count']:,} times")
-        for name, event in [("trap", self._trap), ("difference", self._difference)]:
-            if event:
-                details = {key: event[key] for key in sorted(set(event) - {"event", "cpu"})}
-                report.extra[name] = {**details, **self.symbols.stack(event["cpu"]).as_json()}
-        if self.status:
-            report.fail(self.status, self.reason, self.message)
+        if self._trap:
+            report.extra["trap"] = {"address": self._trap.address, "cause": self._trap.cause,
+                                    **self._symbols.stack(self._trap.cpu).as_json()}
+        if self._difference and self._difference.cpu:
+            report.extra["difference"] = {**difference_json(self._difference),
+                                          **self._symbols.stack(self._difference.cpu).as_json()}
+        if self.ending.status:
+            report.fail(*self.ending)
+
+
+def run_program(program: Program, setup: Setup, *, seconds: float,
+                output: console.Output = console.to_stderr, takes_input: bool = False,
+                quiet: bool = False, watch: Callable[[object], None] = lambda event: None
+                ) -> Outcome:
+    """Findings are printed as they happen, unless `quiet`. `watch` sees every event too."""
+    outcome = Outcome(symbols_of(program.symbols), setup, quiet)
+
+    def on_event(event: object) -> None:
+        watch(event)
+        outcome.add(event)
+
+    outcome.ending = outcome.decide(
+        qemu.run(program, setup, on_event, seconds=seconds, output=output, takes_input=takes_input))
+    return outcome

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: MIT
 """From the CPU's state to functions and source lines."""
 
-import base64
 import functools
 import os
 import re
@@ -11,6 +10,7 @@ from typing import Any
 
 from .. import paths
 from ..build import toolchain
+from ..events import Cpu
 from ..report import Json
 
 RA, SP, T0 = 1, 2, 5
@@ -22,8 +22,8 @@ RUNTIME_FUNCTIONS = {"npu_runtime_main", "_start", "__wrap_main"}
 # unwinding rules, but they have lowered sp by a known amount before they store anything.
 SAVE_ROUTINE = re.compile(r"__riscv_save_(\d+)")
 
-# One of these only passes on what its caller asked for, whoever wrote it.
-GO_BETWEEN = re.compile(
+# An accessor only does what its caller asked for, so the caller's line is the one to blame.
+ACCESSOR = re.compile(
     r"npu_(fill_l0[ab]|read_l0c|ldtile|tmul|busy|done|clear_done)"
     r"|(\w+_)?(read|write|load|store|get|set|put|peek|poke|rd|wr)_?(reg|word|mmio|u?\d+|[bwl])?"
 )
@@ -46,7 +46,7 @@ class Stack:
         """The line that the user most likely has to change."""
         located = [frame for frame in self.frames if frame.source]
         users = [frame for frame in located if frame.users]
-        deciding = [frame for frame in users if not GO_BETWEEN.fullmatch(frame.function)]
+        deciding = [frame for frame in users if not ACCESSOR.fullmatch(frame.function)]
         return next(iter(deciding or users or located), None)
 
     @property
@@ -82,7 +82,7 @@ def _frame(function: str, location: str) -> Frame:
     library = "newlib" in path.parts or "libgcc" in path.parts
     users = not project and not library
     if library:
-        path = Path(path.name)  # the rest is where someone else once built it
+        path = Path(path.name)  # the folder is one on the library's build machine
     elif path.is_relative_to(Path.cwd()):
         path = path.relative_to(Path.cwd())
     elif project:
@@ -91,7 +91,7 @@ def _frame(function: str, location: str) -> Frame:
 
 
 class Symbols:
-    """The debug information of an ELF file. With no file, or none in it, less is known."""
+    """The debug information of an ELF file. Without it, a stack has only the pc."""
 
     def __init__(self, elf: Path | None) -> None:
         self._elf = elf
@@ -139,22 +139,22 @@ class Symbols:
                 return rows[-1] if rows and rows[-1]["cfa"].reg in REGISTERS else None
         return None
 
-    def _call_sites(self, cpu: Json) -> list[int]:
+    def _call_sites(self, cpu: Cpu) -> list[int]:
         """The pc, and then an address within each call that led to it."""
-        registers = list(cpu["registers"])
-        stack = base64.b64decode(cpu["stack"])
-        sites = [cpu["pc"]]
+        registers = list(cpu.registers)
+        stack = cpu.stack
+        sites = [cpu.pc]
         innermost = self._frames_at(sites[0])
         if innermost and (saving := SAVE_ROUTINE.fullmatch(innermost[0].function)):
             registers[SP] += 16 if int(saving[1]) < 4 else 64
             sites.append(registers[T0] - 1)
         elif not self._unwind_rules(sites[0]) and self._unwind_rules(registers[RA] - 1):
-            sites.append(registers[RA] - 1)  # a wild jump, or a leaf in assembly
+            sites.append(registers[RA] - 1)  # a jump to a bad address, or a leaf in assembly
         while len(sites) < MAX_CALLS and (rules := self._unwind_rules(sites[-1])):
             frame = registers[rules["cfa"].reg] + rules["cfa"].offset
             for number in REGISTERS:
                 if number in rules and rules[number].type == "OFFSET":
-                    at = frame + rules[number].arg - cpu["stack_start"]
+                    at = frame + rules[number].arg - cpu.stack_start
                     saved = stack[at:at + 4] if at >= 0 else b""
                     registers[number] = int.from_bytes(saved, "little")
             registers[SP] = frame
@@ -173,14 +173,14 @@ class Symbols:
                                      in zip(lines[::2], lines[1::2]) if function != "??"]
         return self._frames[address]
 
-    def stack(self, cpu: Json) -> Stack:
+    def stack(self, cpu: Cpu) -> Stack:
         frames: list[Frame] = []
         for site in self._call_sites(cpu) if self._elf else []:
             found = self._frames_at(site)
             if frames and any(frame.function in RUNTIME_FUNCTIONS for frame in found):
                 break
             frames += found
-        return Stack(cpu["pc"], tuple(frames))
+        return Stack(cpu.pc, tuple(frames))
 
 
 @functools.cache

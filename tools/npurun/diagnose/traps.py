@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: MIT
 """Putting a trap into words."""
 
-from ..options import Options
-from ..report import Json
+from ..events import Trap
+from ..settings import Machine
 from .symbols import RA, SP, Symbols
 
 # The exception codes of the RISC-V privileged specification.
@@ -19,32 +19,32 @@ ACCESS_FAULTS = (1, 5, 7)
 FIRST_PAGE = 4096
 
 
-def _hint(cause: int, value: int, options: Options) -> str | None:
+def _hint(cause: int, value: int, machine: Machine) -> str | None:
     if cause in MISALIGNED_DATA:
         return ("The board's CPU loads and stores a word only at a multiple of 4, and a halfword "
                 "at a multiple of 2. Align the data, or move it a byte at a time.")
     if cause in ACCESS_FAULTS and value < FIRST_PAGE:
         return "That is a null pointer."
     if cause in ACCESS_FAULTS:
-        return f"There is no memory or device at that address{' on the board' * options.board}."
+        return f"There is no memory or device at that address{' on the board' * machine.board}."
     if cause == ILLEGAL_INSTRUCTION and value & 0xFE00_007F == 0x0200_0033:
-        return f"That is a multiplication or a division, which {options.isa} does not have."
+        return f"That is a multiplication or a division, which {machine.isa} does not have."
     if cause == ILLEGAL_INSTRUCTION and value & 3 != 3 and value != 0:
-        return f"That is a compressed instruction; compile with -march={options.isa}."
+        return f"That is a compressed instruction; compile with -march={machine.isa}."
     return None
 
 
-def describe(trap: Json, symbols: Symbols, options: Options) -> str:
-    cause, value = trap["cause"], trap["address"]
-    stack = symbols.stack(trap["cpu"])
+def describe(trap: Trap, symbols: Symbols, machine: Machine) -> str:
+    cause, value = trap.cause, trap.address
+    stack = symbols.stack(trap.cpu)
     name = CAUSES.get(cause, "exception")
-    hint = _hint(cause, value, options)
-    if cause == INSTRUCTION_FAULT and trap["cpu"]["registers"][RA] & ~1 == value:
+    hint = _hint(cause, value, machine)
+    if cause == INSTRUCTION_FAULT and trap.cpu.registers[RA] & ~1 == value:
         hint = ("A function returned to that address, so something has overwritten its return "
                 "address. Look for a local array that is written past its end.")
     bottom = symbols.address_of("__stack_bottom")
     top = symbols.address_of("__stack_top")
-    if cause in ACCESS_FAULTS and bottom and top and 0 < trap["cpu"]["registers"][SP] < bottom:
+    if cause in ACCESS_FAULTS and bottom and top and 0 < trap.cpu.registers[SP] < bottom:
         name = f"stack overflow: {name}"
         hint = (f"The stack has {(top - bottom + 512) // 1024} KiB. Make large arrays static, and "
                 "check that recursion ends.")

@@ -15,6 +15,8 @@ from ..report import say
 
 OUTPUT_LIMIT = 1 << 20
 
+Output = Callable[[bytes], None]
+
 
 def to_stdout(data: bytes) -> None:
     sys.stdout.buffer.write(data)
@@ -35,9 +37,8 @@ def _may_read_stdin() -> bool:
 
 
 class Console:
-    def __init__(self, folder: Path, output: Callable[[bytes], None] | None,
-                 takes_input: bool) -> None:
-        self._output = output or to_stdout
+    def __init__(self, folder: Path, output: Output, takes_input: bool) -> None:
+        self._output = output
         self._file = open(folder / "console", "w+b", buffering=0)
         self._room = OUTPUT_LIMIT
         self._input: int | None = None

@@ -11,7 +11,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from .. import paths
-from ..options import Options
 from ..report import Failure, say
 
 
@@ -38,11 +37,10 @@ def _attach_command(port: int, symbols: Path | None) -> list[str]:
 
 
 @contextmanager
-def session(listener: socket.socket, symbols: Path | None, options: Options
-            ) -> Iterator[Callable[[], bool]]:
-    """Gives a test for whether the run should be ended. There is no time-out under gdb."""
-    command = _attach_command(listener.getsockname()[1], symbols)
-    if not options.attach:
+def session(port: int, symbols: Path | None, attach: bool) -> Iterator[Callable[[], bool]]:
+    """Yields a function that says whether to end the run. There is no time-out under gdb."""
+    command = _attach_command(port, symbols)
+    if not attach:
         say(f"waiting for gdb; attach with\n  {shlex.join(command)}")
         yield lambda: False
         return

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Checking an .elf or a .bin that the user built, and readying it to run."""
+"""Checking an .elf or a .bin that the user built, and preparing it to run."""
 
 import struct
 from pathlib import Path
@@ -8,38 +8,41 @@ from elftools.common.exceptions import ELFError
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
-from ..build import guest
+from ..definitions import ABI, BOARD_RAM_END, RAM_BASE, START_ADDRESSES
 from ..formats import files
-from .machine import DEFAULT_RAM, DEVICE_TREE_ROOM, Program
-from ..options import Options
 from ..report import Failure, say
+from ..settings import Machine
+from .command_line import Program
+from .ram import DEFAULT_SIZE, DEVICE_TREE_ROOM
 
 ELF_MAGIC = b"\x7fELF"
-LINK_MAGIC = b"LINK"  # guest/runtime/entry.S puts it, and the link address, after the first word
-END_SPIN = bytes.fromhex("6ff0dfff") + b"SPIN"  # the last jump of an image for the board
+# guest/runtime/entry.S puts this marker, and then the link address, after the first word.
+LINK_MAGIC = struct.pack("<I", ABI["ABI_MAGIC_LINK_ADDRESS"])
+# A board image ends with a jump back by one instruction, and another marker.
+END_SPIN = struct.pack("<II", 0xFFDFF06F, ABI["ABI_MAGIC_END_SPIN"])
 
 
-def _ram_end(options: Options) -> int:
-    if options.board:
-        return guest.BOARD_RAM_END
-    return guest.RAM_BASE + DEFAULT_RAM - DEVICE_TREE_ROOM
+def _ram_end(machine: Machine) -> int:
+    if machine.board:
+        return BOARD_RAM_END
+    return RAM_BASE + DEFAULT_SIZE - DEVICE_TREE_ROOM
 
 
-def _check_place(path: Path, start: int, end: int, options: Options) -> None:
-    expected = guest.START_ADDRESSES[options.boot]
+def _check_place(path: Path, start: int, end: int, machine: Machine) -> None:
+    expected = START_ADDRESSES[machine.boot]
     if start != expected:
-        advice = {guest.START_ADDRESSES["bare"]: "; run it with --boot bare",
-                  guest.START_ADDRESSES["opensbi"]: "; run it with --boot opensbi",
-                  guest.START_ADDRESSES["monitor"]: "; it is a program for the course's monitor"}
-        raise Failure("bad-input", f"{path} is linked for {start:#010x}, but --boot {options.boot} "
+        advice = {START_ADDRESSES["bare"]: "; run it with --boot bare",
+                  START_ADDRESSES["opensbi"]: "; run it with --boot opensbi",
+                  START_ADDRESSES["monitor"]: "; it is a program for the course's monitor"}
+        raise Failure("bad-input", f"{path} is linked for {start:#010x}, but --boot {machine.boot} "
                       f"expects {expected:#010x}{advice.get(start, '')}")
-    if end > _ram_end(options):
+    if end > _ram_end(machine):
         raise Failure("bad-input", f"{path} reaches {end:#010x}, past the end of RAM at "
-                      f"{_ram_end(options):#010x}")
+                      f"{_ram_end(machine):#010x}")
 
 
 def _loaded_parts(path: Path, elf: ELFFile) -> list[tuple[int, bytes, int]]:
-    """Address, contents and size in memory of each segment, less the file's own headers."""
+    """Address, contents and size in memory of each segment, without the file's own headers."""
     sections = [section for section in elf.iter_sections()
                 if section["sh_flags"] & SH_FLAGS.SHF_ALLOC and section["sh_size"]]
     parts = []
@@ -56,8 +59,8 @@ def _loaded_parts(path: Path, elf: ELFFile) -> list[tuple[int, bytes, int]]:
     return parts
 
 
-def from_elf(path: Path, options: Options, folder: Path) -> Program:
-    expected = guest.START_ADDRESSES[options.boot]
+def from_elf(path: Path, machine: Machine, folder: Path) -> Program:
+    expected = START_ADDRESSES[machine.boot]
     try:
         with files.open_input(path) as file:
             elf = ELFFile(file)
@@ -72,7 +75,7 @@ def from_elf(path: Path, options: Options, folder: Path) -> Program:
     if not filled:
         raise Failure("bad-input", f"{path} has nothing to load; link it at {expected:#010x}")
     start = min(address for address, _ in filled)
-    _check_place(path, start, max(address + size for address, _, size in parts), options)
+    _check_place(path, start, max(address + size for address, _, size in parts), machine)
 
     # Loaded flat, as on the board: QEMU would start a payload at its ELF header, if that is loaded.
     flat = folder / "flat.bin"
@@ -82,25 +85,25 @@ def from_elf(path: Path, options: Options, folder: Path) -> Program:
             image.write(data)
     if entry == start:
         return Program(flat, path)
-    if options.boot == "opensbi":
+    if machine.boot == "opensbi":
         raise Failure("bad-input", f"{path} has its entry point at {entry:#010x}, but OpenSBI "
                       f"starts it at {expected:#010x}")
     say(f"warning: {path} has its entry point at {entry:#010x}; the board starts at {start:#010x}")
-    return Program(flat, path, entry)
+    return Program(flat, path, entry=entry)
 
 
-def from_file(path: Path, options: Options, folder: Path) -> Program:
+def from_file(path: Path, machine: Machine, folder: Path) -> Program:
     with files.open_input(path) as file:
         head = file.read(12)
     if head.startswith(ELF_MAGIC):
-        return from_elf(path, options, folder)
+        return from_elf(path, machine, folder)
     if path.suffix.lower() != ".bin":
         raise Failure("bad-input", f"cannot run {path}: it is not an ELF file, and its name does "
                       "not end in .bin, .c or .S")
     if not head:
         raise Failure("bad-input", f"{path} is empty")
-    start = guest.START_ADDRESSES[options.boot]
+    start = START_ADDRESSES[machine.boot]
     if len(head) == 12 and head[4:8] == LINK_MAGIC:
         start = struct.unpack("<I", head[8:])[0]
-    _check_place(path, start, start + path.stat().st_size, options)
+    _check_place(path, start, start + path.stat().st_size, machine)
     return Program(path, None, may_use_meter=END_SPIN not in path.read_bytes())

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: MIT
-"""Reading users' files as they really come, and writing theirs without losing any."""
+"""Opening users' files, and writing outputs so that no file of theirs is lost."""
 
-import codecs
 import io
 import os
 import shutil
@@ -9,19 +8,11 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import BinaryIO
 
 from ..report import Failure
 
-# Longest first: the UTF-32 mark starts with the UTF-16 one.
-MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
-
-SOURCE_SUFFIXES = {".c", ".h", ".s", ".ld", ".v", ".sv", ".tflite"}
+SOURCE_SUFFIXES = {".c", ".cpp", ".cc", ".cxx", ".h", ".hpp", ".s", ".ld", ".v", ".sv", ".tflite"}
 DATA_SUFFIXES = {".npy", ".csv", ".tsv", ".trace", ".elf", ".bin"}
 
 
@@ -30,13 +21,6 @@ def open_input(path: Path) -> io.BufferedReader:
         return open(path, "rb")
     except OSError as error:
         raise Failure("bad-input", f"cannot read {path}: {error.strerror}") from None
-
-
-def as_text(stream: io.BufferedReader) -> TextIO:
-    """Decodes by the byte order mark. A comment in another encoding does no harm."""
-    start = stream.peek(4)[:4]
-    encoding = next((name for mark, name in MARKS if start.startswith(mark)), "utf-8-sig")
-    return io.TextIOWrapper(stream, encoding=encoding, errors="replace")
 
 
 def as_argument(path: Path) -> str:
@@ -71,7 +55,7 @@ def _is_standard_stream(path: Path) -> bool:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A stream whose contents become `path` only if the block ends well."""
+    """A stream whose contents become `path` only if the block raises no exception."""
     try:
         if _is_standard_stream(path) or (path.exists() and not path.is_file()):
             with open(path, "ab") as stream:

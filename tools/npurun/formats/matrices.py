@@ -4,16 +4,17 @@
 import io
 import math
 import re
+import sys
 import tokenize
 import unicodedata
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, BinaryIO, TextIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import files
+from . import files, text
 from ..report import Failure
 
 MAX_SIZE = 8192
@@ -24,7 +25,7 @@ NPY_MAGIC = b"\x93NUMPY"
 COMMENT = re.compile(r"#(?!N/A\b|[A-Z/0]+[!?]|#+[,;\t])|^\s*(%|//|sep=.\s*$)")
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 NOT_IN_A_NUMBER = re.compile(r"[^0-9+\-.eE]")
-# Exactly three digits after the comma could as well be thousands.
+# Exactly three digits after the comma could be a thousands separator.
 DECIMAL_COMMA = re.compile(r"[+-]?\d+,(?!\d{3}$)\d+([eE][+-]?\d+)?", re.ASCII)
 
 
@@ -52,15 +53,15 @@ def read_npy(path: Path, stream: io.BufferedReader,
     return np.frombuffer(data, dtype).reshape(shape, order="F" if column_major else "C")
 
 
-def first_misfit(values: NDArray[Any]) -> tuple[tuple[int, ...], str] | None:
-    """The index of the first value that is no int8, and what is wrong with it."""
-    misfits = (values > 127) | (values.astype(np.float32) < -128 if values.dtype.kind in "if"
-                                else False)
+def first_non_int8(values: NDArray[Any]) -> tuple[tuple[int, ...], str] | None:
+    """The index of the first value that is not an int8, and what is wrong with it."""
+    wrong = (values > 127) | (values.astype(np.float32) < -128 if values.dtype.kind in "if"
+                              else False)
     if values.dtype.kind == "f":
-        misfits |= values != np.floor(values)
-    if not misfits.any():
+        wrong |= values != np.floor(values)
+    if not wrong.any():
         return None
-    index = tuple(int(i) for i in np.unravel_index(misfits.argmax(), values.shape))
+    index = tuple(int(i) for i in np.unravel_index(wrong.argmax(), values.shape))
     outside = not -128 <= values[index].item() <= 127
     return index, "is outside int8's range, -128 to 127" if outside else "is not a whole number"
 
@@ -73,8 +74,8 @@ def _read_npy_matrix(path: Path, stream: io.BufferedReader) -> NDArray[np.int8]:
             raise _bad(path, f"is {shape[0]}x{shape[1]}; the limit is {MAX_SIZE} each way")
 
     values = read_npy(path, stream, check_shape)
-    if misfit := first_misfit(values):
-        (row, column), problem = misfit
+    if found := first_non_int8(values):
+        (row, column), problem = found
         raise _bad(path, f"row {row + 1}, column {column + 1} (index [{row}, {column}]): "
                    f"{values[row, column]} {problem}")
     return np.ascontiguousarray(values, np.int8)
@@ -104,10 +105,10 @@ def _empty_between_tabs(line: str) -> set[int]:
     return {column for column, cell in enumerate(cells) if not cell}
 
 
-def _rows_of_cells(path: Path, text: TextIO) -> Iterator[tuple[int, list[str]]]:
+def _rows_of_cells(path: Path, stream: BinaryIO) -> Iterator[tuple[int, list[str]]]:
     layout = None
-    for number, line in enumerate(iter(lambda: text.readline(MAX_LINE), ""), 1):
-        if len(line) == MAX_LINE:
+    for number, line in enumerate(text.lines(stream, MAX_LINE), 1):
+        if len(line) > MAX_LINE:
             raise _bad(path, f"line {number} is too long; the limit is {MAX_SIZE} columns")
         if "\0" in line:
             raise _bad(path, "is neither text nor a .npy file; save it as CSV")
@@ -134,15 +135,15 @@ def _parse_row(path: Path, number: int, cells: list[str], first: bool) -> NDArra
         problem = f"{cells[column][:40]!r} is not a number" if cells[column] else "no value"
         advice = "; start a title or a header with #" if first else ""
         raise _bad(path, f"line {number}, column {column + 1}: {problem}{advice}") from None
-    if misfit := first_misfit(values):
-        (column,), problem = misfit
+    if found := first_non_int8(values):
+        (column,), problem = found
         raise _bad(path, f"line {number}, column {column + 1}: {cells[column][:40]} {problem}")
     return values.astype(np.int8)
 
 
-def _read_text_matrix(path: Path, text: TextIO) -> NDArray[np.int8]:
+def _read_text_matrix(path: Path, stream: BinaryIO) -> NDArray[np.int8]:
     rows: list[NDArray[np.int8]] = []
-    for number, cells in _rows_of_cells(path, text):
+    for number, cells in _rows_of_cells(path, stream):
         if len(cells) > MAX_SIZE or len(rows) == MAX_SIZE:
             raise _bad(path, f"line {number}: the limit is {MAX_SIZE} rows and {MAX_SIZE} columns")
         rows.append(_parse_row(path, number, cells, first=not rows))
@@ -158,18 +159,23 @@ def read_matrix(path: Path) -> NDArray[np.int8]:
     with files.open_input(path) as stream:
         if stream.peek(len(NPY_MAGIC)).startswith(NPY_MAGIC) or path.suffix.lower() == ".npy":
             return _read_npy_matrix(path, stream)
-        return _read_text_matrix(path, files.as_text(stream))
+        return _read_text_matrix(path, stream)
 
 
-def write_csv(stream: BinaryIO, matrix: NDArray[Any]) -> None:
+def _write_csv(stream: BinaryIO, matrix: NDArray[Any]) -> None:
     for row in matrix:
         stream.write(",".join(map(str, row.tolist())).encode() + b"\n")
 
 
-def write_array(path: Path, array: NDArray[Any]) -> None:
-    """As .npy if that is the suffix. Otherwise it must be a matrix, and is written as CSV."""
+def write_array(path: Path | None, array: NDArray[Any]) -> None:
+    """As .npy if that is the suffix. Otherwise it must be a matrix, and is written as CSV, by
+    default to standard output."""
+    if not path:
+        _write_csv(sys.stdout.buffer, array)
+        sys.stdout.flush()
+        return
     with files.replacing(path) as stream:
         if path.suffix.lower() == ".npy":
             np.save(stream, array)
         else:
-            write_csv(stream, array)
+            _write_csv(stream, array)

@@ -10,33 +10,36 @@ from numpy.typing import NDArray
 
 from .. import paths
 from ..build import cache, guest
-from ..emulator import console, machine
+from ..definitions import MIB, RAM_BASE
+from ..diagnose.outcome import run_program
+from ..emulator.command_line import Program
+from ..emulator.ram import Ram
+from ..events import Mark
 from ..formats import files, matrices
-from ..options import Options
-from ..diagnose.outcome import between
 from ..report import FAILED, Failure, Json, Report
+from ..settings import Machine, Setup
 from . import tflite
 from .generate import Network, compile_model
 from .quantise import quantised
 
 START_SECONDS = 20
-# Ten times and more what a slow host takes for one multiplication or output, without a multiplier.
-SECONDS_AN_OPERATION = {"auto": 3e-7, "sw": 3e-6}
+# At least ten times what a slow host takes for one multiplication or output, without a multiplier.
+SECONDS_AN_OPERATION = {True: 3e-7, False: 3e-6}  # by whether the layer runs on the NPU
 SECONDS_AN_OUTPUT = 2e-5
 
 
-def _job_address(options: Options) -> int:
-    return guest.RAM_BASE + (7 if options.board else 96) * guest.MIB
+def _job_address(machine: Machine) -> int:
+    return RAM_BASE + (7 if machine.board else 96) * MIB
 
 
-def _room_for_samples(options: Options) -> int:
+def _room_for_samples(machine: Machine) -> int:
     """Past 1 GiB of RAM, QEMU would put the device tree in the middle of them."""
-    return guest.MIB - 4 if options.board else 512 * guest.MIB
+    return MIB - 4 if machine.board else 512 * MIB
 
 
-def load(path: Path, options: Options) -> Network:
-    most_bytes = (5 if options.board else 40) * guest.MIB
-    return compile_model(str(path), tflite.read_file(path), options.kernel != "sw", most_bytes)
+def load(path: Path, machine: Machine, on_npu: bool) -> Network:
+    most_bytes = (5 if machine.board else 40) * MIB
+    return compile_model(str(path), tflite.read_file(path), on_npu, most_bytes)
 
 
 def _result_shape(given: tuple[int, ...], network: Network) -> tuple[int, ...] | None:
@@ -52,7 +55,7 @@ def _result_shape(given: tuple[int, ...], network: Network) -> tuple[int, ...] |
     return None
 
 
-def read_samples(path: Path, network: Network, options: Options
+def read_samples(path: Path, network: Network, machine: Machine
                  ) -> tuple[NDArray[np.int8], tuple[int, ...]]:
     """A row for each sample, and the shape that their results will have."""
     size = network.source.size
@@ -61,7 +64,7 @@ def read_samples(path: Path, network: Network, options: Options
         if _result_shape(shape, network) is None or 0 in shape:
             raise Failure("bad-input", f"{path} has shape {shape}, but the model takes "
                           f"{network.source.shape}, or several of those along the first axis")
-        most = _room_for_samples(options) // (size + network.result.size)
+        most = _room_for_samples(machine) // (size + network.result.size)
         if np.prod(shape, dtype=object) > most * size:
             raise Failure("bad-input", f"{path} has too many samples; the guest holds {most:,}")
 
@@ -71,54 +74,53 @@ def read_samples(path: Path, network: Network, options: Options
         if np.isnan(array).any():
             raise Failure("bad-input", f"{path}: index {np.argwhere(np.isnan(array))[0]} is NaN")
         array = quantised(array, network.source)
-    elif misfit := matrices.first_misfit(array):
-        raise Failure("bad-input", f"{path}: index {list(misfit[0])}: {array[misfit[0]]} "
-                      f"{misfit[1]}; to have values quantised, save them as floats")
+    elif found := matrices.first_non_int8(array):
+        raise Failure("bad-input", f"{path}: index {list(found[0])}: {array[found[0]]} "
+                      f"{found[1]}; to have values quantised, save them as floats")
     return array.astype(np.int8).reshape(-1, size), _result_shape(array.shape, network) or ()
 
 
-def _program(network: Network, options: Options, folder: Path) -> Path:
+def _program(network: Network, setup: Setup, folder: Path) -> Path:
     source = folder / "model.c"
     source.write_text(network.model_c())
     sources = [paths.GUEST / "jobs" / "infer.c", source]
-    target = guest.target_for(options)
-    if options.driver or options.cflags or options.gdb:
-        return guest.user_program([*sources, *options.driver], target, options.cflags, folder,
-                                  _job_address(options))
-    name = "model-" + cache.digest([source.read_bytes()])
-    return guest.project_program(name, sources, target, _job_address(options))
+    build, target, ram_end = setup.build, setup.machine.target(), _job_address(setup.machine)
+    if build.driver or build.cflags or setup.probes.debugger:
+        return guest.user_program([*sources, *build.driver], target, list(build.cflags), folder,
+                                  ram_end)
+    return guest.project_program("model-" + cache.digest([source.read_bytes()]), sources, target,
+                                 ram_end)
 
 
-def _layer_results(network: Network, marks: list[Json]) -> list[Json]:
+def _layer_results(network: Network, marks: list[Mark]) -> list[Json]:
     results = []
     for layer, before, after in zip(network.layers, marks, marks[1:]):
-        counts = between(before, after)
+        counts = after.since(before)
         results.append({"operator": layer.operator, "shape": list(layer.output.shape),
                         "macs": layer.macs, "npu": counts["tmul"] > 0, **counts})
     return results
 
 
-def infer(network: Network, samples: NDArray[np.int8], options: Options, report: Report
+def infer(network: Network, samples: NDArray[np.int8], setup: Setup, report: Report
           ) -> NDArray[np.int8] | None:
     """A row of results for each sample, or None if the run failed. The report's counters and
     layers are those of the first sample."""
-    address = _job_address(options)
+    address = _job_address(setup.machine)
     results_at, results_size = address + 4 + samples.size, len(samples) * network.result.size
-    seconds = sum(layer.macs * SECONDS_AN_OPERATION[options.kernel]
+    seconds = sum(layer.macs * SECONDS_AN_OPERATION[layer.on_npu]
                   + layer.output.size * SECONDS_AN_OUTPUT for layer in network.layers)
     with files.private_folder() as folder:
-        elf = _program(network, options, folder)
-        ram = machine.Ram(folder, results_at + results_size)
+        elf = _program(network, setup, folder)
+        ram = Ram(folder, results_at + results_size)
         ram.write(address, struct.pack("<I", len(samples)) + samples.tobytes())
-        outcome = machine.run(machine.Program(elf, elf), options, folder, ram=ram,
-                              timeout=START_SECONDS + round(seconds * len(samples)),
-                              output=console.to_stderr)
+        outcome = run_program(Program(elf, elf, ram), setup,
+                              seconds=START_SECONDS + round(seconds * len(samples)))
         outcome.fill(report)
         results = np.frombuffer(ram.read(results_at, results_size), np.int8)
     if report.reason == "exit" or not report.status and len(outcome.marks) <= len(network.layers):
         report.fail(FAILED, "failed", "a layer failed, or BUSY never fell")
     if report.status:
         return None
-    report.counters = between(outcome.marks[0], outcome.marks[-1])
+    report.counters = outcome.marks[-1].since(outcome.marks[0])
     report.extra.update(samples=len(samples), layers=_layer_results(network, outcome.marks))
     return results.reshape(len(samples), -1)

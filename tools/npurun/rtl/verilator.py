@@ -12,8 +12,8 @@ from pathlib import Path
 from .. import paths
 from ..build import cache
 from ..formats import files
-from ..options import Options
-from ..report import Failure, Json, say
+from ..report import Failure, say
+from ..settings import Design
 
 BRIDGE = paths.ROOT / "tools" / "rtl"
 ABI = paths.ROOT / "qemu-device" / "model" / "npu-rtl-abi.h"
@@ -154,14 +154,5 @@ def _library(given: tuple[Path, ...], top: str, waves: bool) -> Path:
     return cache.cached(f"rtl-{key}", build) / "rtl.so"
 
 
-def library(options: Options) -> Path:
-    return _library(tuple(options.rtl), options.rtl_top, options.wave is not None)
-
-
-def describe(difference: Json, details: Sequence[str] = ()) -> str:
-    lines = [f"the RTL differs from the model in cycle {difference['cycle']}, at "
-             f"{difference['access']}",
-             f"expected: {difference['expected']}", f"actual:   {difference['actual']}",
-             difference["command"] and f"from {difference['command']}", difference["hint"],
-             *details]
-    return "\n  ".join(filter(None, lines))
+def library(design: Design) -> Path:
+    return _library(design.sources, design.top, design.wave is not None)

@@ -14,9 +14,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .film import Film, Tmul
+from ..definitions import HARDWARE
+from ..events import Tmul
+from .recording import Recording
 
-L0A, L0B, L0C, ROWS = 0x100, 0x200, 0x300, 64
+L0A, L0B, L0C = (HARDWARE[f"NPU_{name}"] for name in ("L0A", "L0B", "L0C"))
+ROWS = {name: HARDWARE[size] for name, size
+        in [("l0a", "NPU_ROWS"), ("l0b", "NPU_LANES"), ("l0c", "NPU_ROWS")]}
 MOST_PRODUCTS = 64
 MOST_SIZE = 256
 MOST_CANDIDATES = 80
@@ -43,9 +47,9 @@ class Named:
                 and (len(self.data["a"]), len(self.data["b"])) == (m * k, k * n))
 
 
-def named_products(film: Film) -> list[Named]:
+def named_products(recording: Recording) -> list[Named]:
     products: list[Named] = []
-    for cycle, text in film.notes:
+    for cycle, text in recording.notes:
         word, _, rest = text.partition(" ")
         try:
             if word == "matrices":
@@ -57,7 +61,7 @@ def named_products(film: Film) -> list[Named]:
             continue  # only a comment that looks like a note
     # Of those named before the window, only the last can still be running.
     first = max(sum(product.cycle <= 0 for product in products) - 1, 0)
-    return [product for product in products[first:] if product.cycle < film.length][:MOST_PRODUCTS]
+    return [one for one in products[first:] if one.cycle < recording.length][:MOST_PRODUCTS]
 
 
 def _words(data: bytearray, rows: int, columns: int) -> list[list[int]]:
@@ -143,9 +147,9 @@ def _code(pair: Pair | None) -> int:
 class Tracker:
     """Follows the accesses, and adds signals that say where each buffer row's contents are from."""
 
-    def __init__(self, film: Film) -> None:
-        self._signals = {name: film.add_signal(name + "_origin", count) for name, count
-                         in [("l0a", ROWS), ("l0b", 4), ("weights", 1), ("l0c", ROWS)]}
+    def __init__(self, recording: Recording) -> None:
+        self._signals = {name: recording.add_signal(name + "_origin", count)
+                         for name, count in {**ROWS, "weights": 1}.items()}
         self.changes: list[list[int]] = []
         # The latest change of each signal. What a row was is learnt only when it is used.
         self._latest: dict[int, list[int]] = {}
@@ -175,7 +179,8 @@ class Tracker:
 
     def tmul(self, tmul: Tmul) -> None:
         assert self.matcher
-        l0a, l0c = ([self._signals[name][(base + i) % ROWS] for i in range(len(tmul.inputs))]
+        l0a, l0c = ([self._signals[name][(base + i) % ROWS[name]]
+                     for i in range(len(tmul.inputs))]
                     for name, base in [("l0a", tmul.a_base), ("l0c", tmul.c_base)])
         weights = self._signals["weights"][0]
         block, rows = self.matcher.match(
@@ -195,10 +200,10 @@ class Tracker:
 
     def access(self, cycle: int, ack: int, offset: int, value: int, write: int) -> None:
         assert self.matcher
-        if write and L0A <= offset < L0B + 16:
+        if write and L0A <= offset < L0B + 4 * ROWS["l0b"]:
             # The two buffers' signals are consecutive, as their addresses are.
             self._set(self._signals["l0a"][0] + (offset - L0A) // 4, cycle + 1)
-        elif not write and L0C <= offset < L0C + 16 * ROWS:
+        elif not write and L0C <= offset < L0C + 16 * ROWS["l0c"]:
             row, lane = divmod((offset - L0C) // 4, 4)
             product = self.matcher.product
             pair = self._known.get(self._signals["l0c"][row])
@@ -206,13 +211,13 @@ class Tracker:
                 product.results.append((ack, pair[0] * product.n + 4 * pair[1] + lane, value))
 
 
-def trace_origins(film: Film, products: list[Named]) -> NDArray[Any]:
+def trace_origins(recording: Recording, products: list[Named]) -> NDArray[Any]:
     """The changes of the new signals. Also fills in the products' results."""
-    tracker = Tracker(film)
-    ldtiles, tmuls = dict(film.ldtiles), {tmul.cycle: tmul for tmul in film.tmuls}
+    tracker = Tracker(recording)
+    ldtiles, tmuls = dict(recording.ldtiles), {tmul.cycle: tmul for tmul in recording.tmuls}
     starts = [product.cycle for product in products]
     begun = 0
-    for cycle, ack, offset, value, write, _ in film.accesses.tolist() if products else []:
+    for cycle, ack, offset, value, write, _ in recording.accesses.tolist() if products else []:
         if (due := bisect.bisect_right(starts, cycle)) > begun:
             tracker.begin(products[due - 1])
             begun = due
@@ -222,4 +227,4 @@ def trace_origins(film: Film, products: list[Named]) -> NDArray[Any]:
                 tracker.tmul(tmuls[cycle])
             if cycle in ldtiles:
                 tracker.ldtile(ldtiles[cycle])
-    return np.array([tuple(change) for change in tracker.changes], film.changes.dtype)
+    return np.array([tuple(change) for change in tracker.changes], recording.changes.dtype)

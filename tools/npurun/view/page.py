@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""One self-contained HTML file, from tools/viewer and the films."""
+"""One self-contained HTML file, from tools/viewer and the recordings."""
 
 import base64
 import json
@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from .. import paths
 from ..report import Json
 from . import origins
-from .film import Film
+from .recording import Recording
 
 VIEWER = paths.ROOT / "tools" / "viewer"
 SCRIPTS = ["run.js", "panels.js", "array.js", "matrices.js", "timeline.js", "main.js"]
@@ -38,17 +38,17 @@ class Columns:
         return base64.b64encode(zlib.compress(b"".join(self._parts), 3)).decode()
 
 
-def _regions(film: Film) -> list[Json]:
+def _regions(recording: Recording) -> list[Json]:
     regions: list[Json] = []
     unfinished: list[Json] = []
-    for cycle, text in film.notes:
+    for cycle, text in recording.notes:
         if text.startswith("begin "):
-            unfinished.append({"name": text[6:], "from": cycle, "to": film.length,
+            unfinished.append({"name": text[6:], "from": cycle, "to": recording.length,
                                "depth": len(unfinished)})
             regions.append(unfinished[-1])
         elif text == "end" and unfinished:
             unfinished.pop()["to"] = cycle
-    return [r for r in regions if r["to"] > 0 and r["from"] < film.length][:MOST_REGIONS]
+    return [r for r in regions if r["to"] > 0 and r["from"] < recording.length][:MOST_REGIONS]
 
 
 def _product(product: origins.Named, columns: Columns) -> Json:
@@ -63,35 +63,37 @@ def _product(product: origins.Named, columns: Columns) -> Json:
     return described
 
 
-def _run(film: Film, columns: Columns) -> Json:
-    products = origins.named_products(film)
-    changes = np.concatenate([film.changes, origins.trace_origins(film, products)])
+def _run(recording: Recording, columns: Columns) -> Json:
+    products = origins.named_products(recording)
+    changes = np.concatenate([recording.changes, origins.trace_origins(recording, products)])
     changes = changes[np.lexsort((changes["cycle"], changes["signal"]))]
-    signal_count = sum(map(len, film.signals.values()))
-    tmuls: dict[str, Any] = {
-        "Cycle": [t.cycle for t in film.tmuls], "End": [t.last_busy for t in film.tmuls],
-        "Rows": [len(t.inputs) for t in film.tmuls], "ABase": [t.a_base for t in film.tmuls],
-        "CBase": [t.c_base for t in film.tmuls], "Acc": [t.acc for t in film.tmuls]}
+    signal_count = sum(map(len, recording.signals.values()))
+    tmuls = recording.tmuls
+    tmul_columns: dict[str, Any] = {
+        "Cycle": [t.cycle for t in tmuls], "End": [t.last_busy for t in tmuls],
+        "Rows": [len(t.inputs) for t in tmuls], "ABase": [t.a_base for t in tmuls],
+        "CBase": [t.c_base for t in tmuls], "Acc": [t.acc for t in tmuls]}
     return {
-        "name": film.name, "start": film.start, "length": film.length, "resets": film.resets,
-        "signals": {name: numbers.start for name, numbers in film.signals.items()},
-        "findings": film.findings, "findingCount": film.finding_count, "regions": _regions(film),
+        "name": recording.name, "start": recording.start, "length": recording.length,
+        "resets": recording.resets, "regions": _regions(recording),
+        "signals": {name: numbers.start for name, numbers in recording.signals.items()},
+        "findings": recording.findings, "findingCount": recording.finding_count,
         "products": [_product(product, columns) for product in products],
         "firstChange": columns.add(np.searchsorted(changes["signal"], range(signal_count + 1))),
         "changeCycle": columns.add(changes["cycle"], rising=True),
         "changeValue": columns.add(changes["value"]),
-        **{"access" + name.title(): columns.add(film.accesses[name], name in ("cycle", "ack"))
-           for name in film.accesses.dtype.names or ()},
-        "ldtileCycle": columns.add([cycle for cycle, _ in film.ldtiles], rising=True),
-        "ldtileEnd": columns.add([end for _, end in film.ldtiles], rising=True),
-        **{"tmul" + name: columns.add(values) for name, values in tmuls.items()},
+        **{"access" + name.title(): columns.add(recording.accesses[name], name in ("cycle", "ack"))
+           for name in recording.accesses.dtype.names or ()},
+        "ldtileCycle": columns.add([cycle for cycle, _ in recording.ldtiles], rising=True),
+        "ldtileEnd": columns.add([end for _, end in recording.ldtiles], rising=True),
+        **{"tmul" + name: columns.add(values) for name, values in tmul_columns.items()},
     }
 
 
-def html(films: list[Film]) -> bytes:
+def html(recordings: list[Recording]) -> bytes:
     columns = Columns()
     # With no "<" in it, no name can end the script element. The page shows names as text.
-    runs = json.dumps([_run(film, columns) for film in films]).replace("<", "\\u003c")
+    runs = json.dumps([_run(one, columns) for one in recordings]).replace("<", "\\u003c")
     parts = {"style": (VIEWER / "style.css").read_text("utf-8"), "runs": runs,
              "columns": columns.encoded(),
              "script": "".join((VIEWER / name).read_text("utf-8") for name in SCRIPTS)}

@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: MIT
-"""A film as a Value Change Dump (IEEE 1364), with the course's port names."""
+"""A recording as a Value Change Dump (IEEE 1364), with the course's port names."""
 
 from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .film import Film
+from .recording import Recording
 
-NPU_BASE = 0x2000_0000
+NPU_ADDRESS = 0x2000_0000
 PERIOD = 10  # ns; the clock rises at the start of each cycle
 MOST_CLOCKED_CYCLES = 4_000_000
 CELL_SUM_BIAS = 1 << 17  # tools/replay/signals.h describes a cell
@@ -34,30 +34,30 @@ def _pulses(name: str, bits: int, first: Array, last: Array, value: ArrayLike = 
                  np.append(np.zeros_like(last), np.broadcast_to(value, len(first))))
 
 
-def _bus(film: Film) -> list[Wave]:
+def _bus(recording: Recording) -> list[Wave]:
     cycle, ack, offset, value, write, hangs = (
-        film.accesses[name].astype(np.int64) for name in film.accesses.dtype.names or ())
-    resets = np.array(film.resets, np.int64)
+        recording.accesses[name].astype(np.int64) for name in recording.accesses.dtype.names or ())
+    resets = np.array(recording.resets, np.int64)
     answered = hangs == 0
     reads = answered & (write == 0)
     waves = [
         _pulses("rst_i", 1, resets, resets), _pulses("wb_cyc_i", 1, cycle, ack),
         _pulses("wb_stb_i", 1, cycle, ack), _pulses("wb_we_i", 1, cycle, ack, write),
-        _pulses("wb_sel_i", 4, cycle, ack, 15), _wave("wb_adr_i", 32, cycle, NPU_BASE + offset),
+        _pulses("wb_sel_i", 4, cycle, ack, 15), _wave("wb_adr_i", 32, cycle, NPU_ADDRESS + offset),
         _wave("wb_dat_i", 32, cycle[write == 1], value[write == 1]),
         _pulses("wb_dat_o", 32, ack[reads], ack[reads], value[reads]),
         # After a write, the hardware's acknowledge stays high for one more cycle.
         _pulses("wb_ack_o", 1, ack[answered], (ack + write)[answered]),
     ]
-    if film.length <= MOST_CLOCKED_CYCLES:
-        halves = np.arange(2 * film.length)
+    if recording.length <= MOST_CLOCKED_CYCLES:
+        halves = np.arange(2 * recording.length)
         waves.insert(0, ("clk_i", 1, halves * (PERIOD // 2), 1 - halves % 2))
     return waves
 
 
-def _inside(film: Film) -> dict[str, list[Wave]]:
+def _inside(recording: Recording) -> dict[str, list[Wave]]:
     def changes(name: str, index: int = 0) -> tuple[NDArray[Any], Array]:
-        chosen = film.changes[film.changes["signal"] == film.signals[name][index]]
+        chosen = recording.changes[recording.changes["signal"] == recording.signals[name][index]]
         return chosen["cycle"], chosen["value"].astype(np.int64)
 
     widths = {"a_base": 6, "b_base": 2, "c_base": 6, "m_rows": 6, "ldtile_busy": 1, "tmul_busy": 1,
@@ -77,11 +77,11 @@ def _inside(film: Film) -> dict[str, list[Wave]]:
     return {"engines": engines, "array": array}
 
 
-def write(film: Film, stream: BinaryIO) -> None:
+def write(recording: Recording, stream: BinaryIO) -> None:
     header = ["$timescale 1ns $end", "$scope module npu_top $end"]
     times: list[Array] = []
     lines: list[str] = []
-    for scope, waves in {"": _bus(film), **_inside(film)}.items():
+    for scope, waves in {"": _bus(recording), **_inside(recording)}.items():
         header += [f"$scope module {scope} $end"] if scope else []
         for name, bits, when, values in waves:
             code = chr(ord("A") + len(times) % 26) + chr(ord("a") + len(times) // 26)
@@ -98,6 +98,6 @@ def write(film: Film, stream: BinaryIO) -> None:
     for time, index in zip(all_times[order].tolist(), order.tolist()):
         if time != now:
             now = time
-            stream.write(b"#%d\n" % (PERIOD * film.start + time))
+            stream.write(b"#%d\n" % (PERIOD * recording.start + time))
         stream.write(lines[index].encode() + b"\n")
-    stream.write(b"#%d\n" % (PERIOD * film.start + max(PERIOD * film.length, now + 1)))
+    stream.write(b"#%d\n" % (PERIOD * recording.start + max(PERIOD * recording.length, now + 1)))

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Laying out products in the guest's RAM for guest/jobs/matmul.c."""
+"""Products, and their places in the guest's RAM, as guest/jobs/matmul.c reads them."""
 
 import struct
 from dataclasses import dataclass
@@ -8,20 +8,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ..build import guest
-from . import jobs
-from .machine import Ram
-from ..options import KERNELS, Options
+from ..definitions import BOARD_RAM_END
+from ..emulator.ram import Ram
 from ..report import Failure
+from .guests import KERNELS, MATMUL
 
-PRODUCT_T = struct.Struct("<15I")
 GUARD_BYTES = 64 << 10
-
-# Ten times and more what a slow host takes, in seconds for each 4x4x4 piece of a product.
-PIECE_SECONDS = {"auto": 1e-5, "v1": 6e-5, "v2": 6e-5, "sw": 2e-5, "user": 2e-4}
-NO_MULTIPLIER_SLOWDOWN = 25
-TRACE_SLOWDOWN = 5
-START_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -55,15 +47,6 @@ class Product:
         return c.astype(np.int64).astype(np.int32)
 
 
-def time_allowed(products: list[Product], options: Options) -> float:
-    total = 0.0
-    for product in products:
-        m, n, k = (size // 4 + 1 for size in product.shape)
-        slow = product.kernel in ("sw", "user") and options.isa == "rv32i"
-        total += m * n * k * PIECE_SECONDS[product.kernel] * (NO_MULTIPLIER_SLOWDOWN if slow else 1)
-    return START_SECONDS + round(total * (TRACE_SLOWDOWN if options.trace else 1))
-
-
 @dataclass(frozen=True)
 class Place:
     """The addresses of one product: all of it, with any guards, and each matrix."""
@@ -75,34 +58,23 @@ class Place:
     end: int
 
 
-class Job:
-    """A list of products in RAM. A user's kernel gets random guard words round every matrix and in
-    C, and the guest reports all of that memory the moment that the kernel returns."""
+class Layout:
+    """A list of products in RAM. A user's kernel gets random guard words around every matrix and in
+    C, and the guest reports all of that memory as soon as the kernel returns."""
 
-    def __init__(self, products: list[Product], options: Options, folder: Path) -> None:
-        table = jobs.job_address(options)
-        self._next = table + 4 + PRODUCT_T.size * len(products)
+    def __init__(self, products: list[Product], table: int, board: bool, seed: int) -> None:
+        self._products, self._table = products, table
+        self._next = table + 4 + 4 * len(MATMUL.fields("product_t")) * len(products)
         self.places = [self._place(product) for product in products]
-        self.contents = [self._fill(*pair, options.seed) for pair in zip(products, self.places)]
 
-        scratch_size = max(product.scratch_bytes for product in products)
-        if options.board:
-            if self._next > guest.BOARD_RAM_END:
+        self._scratch_size = max(product.scratch_bytes for product in products)
+        if board:
+            if self._next > BOARD_RAM_END:
                 raise Failure("bad-input", f"{products[-1].name} needs {self._next - table:,} "
-                              f"bytes, and --board has {guest.BOARD_RAM_END - table:,} to spare")
-            scratch_size = min(scratch_size, max(guest.BOARD_RAM_END - self._next - 16, 0))
-        scratch = self._take(scratch_size)
-
-        self.ram = Ram(folder, self._next)
-        entries = [struct.pack("<I", len(products))]
-        for product, place, contents in zip(products, self.places, self.contents):
-            m, n, k = product.shape
-            user = product.kernel == "user"
-            self.ram.write(place.start, contents)
-            entries.append(PRODUCT_T.pack(
-                0 if user else KERNELS.index(product.kernel), m, n, k, place.a, k, place.b, n,
-                place.c, n, 0, scratch, scratch_size, place.start, len(contents) if user else 0))
-        self.ram.write(table, b"".join(entries))
+                              f"bytes, and --board has {BOARD_RAM_END - table:,} free")
+            self._scratch_size = min(self._scratch_size, max(BOARD_RAM_END - self._next - 16, 0))
+        self._scratch = self._take(self._scratch_size)
+        self.contents = [self._fill(*pair, seed) for pair in zip(products, self.places)]
 
     def _take(self, size: int) -> int:
         address = self._next + -self._next % 16
@@ -128,6 +100,18 @@ class Job:
             contents[address - place.start:address - place.start + matrix.size] = matrix.tobytes()
         return bytes(contents)
 
-    def result(self, index: int, product: Product) -> NDArray[np.int32]:
-        data = self.ram.read(self.places[index].c, product.c_bytes)
-        return np.frombuffer(data, np.dtype("<i4")).reshape(product.shape[:2])
+    def _entry(self, product: Product, place: Place) -> bytes:
+        m, n, k = product.shape
+        return MATMUL.pack(
+            "product_t", kernel=KERNELS.get(product.kernel, 0), m=m, n=n, k=k, a=place.a, lda=k,
+            b=place.b, ldb=n, c=place.c, ldc=n, flags=0, scratch=self._scratch,
+            scratch_size=self._scratch_size, start=place.start,
+            length=place.end - place.start if product.kernel == "user" else 0)
+
+    def to_ram(self, folder: Path) -> Ram:
+        ram = Ram(folder, self._next)
+        ram.write(self._table, struct.pack("<I", len(self._products))
+                  + b"".join(map(self._entry, self._products, self.places)))
+        for place, contents in zip(self.places, self.contents):
+            ram.write(place.start, contents)
+        return ram

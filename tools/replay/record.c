@@ -1,18 +1,16 @@
 /* SPDX-License-Identifier: MIT
  *
- * Usage: npu-film FROM TO MOST-CYCLES CHANGES-FILE ACCESSES-FILE <TRACE
+ * Usage: npu-record FROM TO MOST-CYCLES CHANGES-FILE ACCESSES-FILE <TRACE
  *
  * Plays a trace a cycle at a time, and records a window of it for the viewer. The two files are
  * arrays of the structures below, in cycles from the start of the window. Commands, findings, the
- * guest's notes and the window itself go to standard output as lines of tab-separated fields.
+ * guest's notes and the window itself are sent as events.
  */
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "npu-check.h"
+#include "events.h"
 #include "signals.h"
-#include "trace_reader.h"
 
 typedef struct {
     uint32_t cycle, signal, value;
@@ -91,7 +89,7 @@ static void run_until(uint64_t cycle)
     npu_advance(&npu, cycle);
 }
 
-static void print_findings(const NpuAccess *access)
+static void send_findings(const NpuAccess *access, uint64_t line)
 {
     unsigned kinds = npu_check(&npu, access);
     NpuFinding f;
@@ -99,45 +97,53 @@ static void print_findings(const NpuAccess *access)
     for (NpuKind kind = 0; kind < NPU_KIND_COUNT; kind++) {
         if ((kinds & NPU_KIND_BIT(kind)) && findings++ < MOST_FINDINGS) {
             npu_explain(&npu, access, kind, &f);
-            printf("finding\t%" PRIu64 "\t%s\t%s\t%s\t%s\t%s\n", access->cycle, f.kind, f.level,
-                   f.what, f.board, f.remedy);
+            send_finding(&f, access->cycle, line, 1);
         }
     }
 }
 
-static void print_commands(uint64_t cycle)
+static json_t *row_words(const NpuRow *buffer, int depth, int first, int count)
+{
+    json_t *words = json_array();
+
+    for (int i = 0; i < count; i++)
+        json_array_append_new(words, json_integer(buffer[(first + i) % depth].word));
+    return words;
+}
+
+static void send_commands(uint64_t cycle)
 {
     const NpuTmul *tmul = &npu.tmul;
 
     if (npu.ldtile.active && npu.ldtile.start == cycle)
-        printf("ldtile\t%" PRIu64 "\t%" PRIu64 "\n", cycle, npu_ldtile_last_busy(&npu));
-    if (!tmul->active || tmul->start != cycle)
-        return;
-    printf("tmul\t%" PRIu64 "\t%" PRIu64 "\t%d\t%d\t%d", cycle, npu_tmul_last_busy(&npu),
-           tmul->a_base, tmul->c_base, tmul->acc);
-    for (int k = 0; k < NPU_LANES; k++)
-        printf("\t%" PRIu32, npu.weights[k].word);
-    for (int i = 0; i < tmul->rows; i++)
-        printf("\t%" PRIu32, npu.l0a[(tmul->a_base + i) % NPU_ROWS].word);
-    printf("\n");
+        send_event("ldtile", json_pack("{s:I, s:I}", "cycle", cycle, "last_busy",
+                                       npu_ldtile_last_busy(&npu)));
+    if (tmul->active && tmul->start == cycle)
+        send_event("tmul", json_pack("{s:I, s:I, s:i, s:i, s:b, s:o, s:o}", "cycle", cycle,
+                                     "last_busy", npu_tmul_last_busy(&npu), "a_base", tmul->a_base,
+                                     "c_base", tmul->c_base, "acc", tmul->acc, "weights",
+                                     row_words(npu.weights, NPU_LANES, 0, NPU_LANES), "inputs",
+                                     row_words(npu.l0a, NPU_ROWS, tmul->a_base, tmul->rows)));
 }
 
 /* False if the trace and the model differ. */
-static bool play_access(const NpuEvent *event)
+static bool play_access(const NpuEvent *event, uint64_t line)
 {
     const NpuAccess *access = &event->access;
     NpuReply reply = npu_access(&checked, access);
     bool shows = in_window(access->cycle);
 
-    if (!npu_same_reply(reply, event->reply))
+    if (!npu_same_reply(reply, event->reply)) {
+        send_mismatch(event, reply, line);
         return false;
+    }
     if (shows) {
         access_t record = {access->cycle - from, reply.ack - from,
                            access->offset,       access->write ? access->value : reply.value,
                            access->write,        reply.hangs};
 
         fwrite(&record, sizeof record, 1, accesses);
-        print_findings(access);
+        send_findings(access, line);
     }
     /* A read changes nothing, so the stepping model needs only to keep running through it. */
     if (quiet_cycle < reply.ack + NPU_BUS_GAP)
@@ -145,7 +151,7 @@ static bool play_access(const NpuEvent *event)
     if (access->write)
         run_cycle(event);
     if (access->write && shows)
-        print_commands(access->cycle);
+        send_commands(access->cycle);
     return true;
 }
 
@@ -159,7 +165,7 @@ static void play(trace_reader_t *reader)
 
         if (event.type == NPU_EVENT_NONE) {
             if (strncmp(reader->text, "#@ ", 3) == 0)
-                printf("note\t%s\n", reader->text + 3);
+                send_event("note", json_pack("{s:s}", "text", reader->text + 3));
             continue;
         }
         if (first && from < cycle)
@@ -171,9 +177,8 @@ static void play(trace_reader_t *reader)
         if (event.type == NPU_EVENT_RESET) {
             npu_reset(&checked, cycle);
             run_cycle(&event);
-            printf("reset\t%" PRIu64 "\n", cycle);
-        } else if (!play_access(&event)) {
-            printf("difference\t%" PRIu64 "\n", reader->line);
+            send_event("reset", json_pack("{s:I}", "cycle", cycle));
+        } else if (!play_access(&event, reader->line)) {
             return;
         }
     }
@@ -191,12 +196,13 @@ int main(int argc, char **argv)
     to = strtoull(argv[2], NULL, 10);
     cycles_left = strtoull(argv[3], NULL, 10);
 
-#define PRINT_SIGNAL(name, count) printf("signal\t%s\t%d\n", #name, count);
-    EACH_STATE_SIGNAL(PRINT_SIGNAL)
-    EACH_ACTIVITY_SIGNAL(PRINT_SIGNAL)
+#define SEND_SIGNAL(name, count)                                                                   \
+    send_event("signal", json_pack("{s:s, s:i}", "name", #name, "words", count));
+    EACH_STATE_SIGNAL(SEND_SIGNAL)
+    EACH_ACTIVITY_SIGNAL(SEND_SIGNAL)
     play(&reader);
-    if (reader.error)
-        printf("malformed\t%" PRIu64 "\t%s\n", reader.line, reader.error);
-    printf("window\t%" PRIu64 "\t%" PRIu64 "\t%d\t%" PRIu64 "\n", from, last_cycle, full, findings);
+    send_reader_error(&reader);
+    send_event("window", json_pack("{s:I, s:I, s:b, s:I}", "first", from, "last", last_cycle,
+                                   "cut_short", full, "findings", findings));
     return fclose(changes) || fclose(accesses);
 }

@@ -1,0 +1,175 @@
+# SPDX-License-Identifier: MIT
+"""Arguments that several commands share, and the frozen values that they become."""
+
+import argparse
+import math
+import os
+import re
+import shlex
+from argparse import Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn
+
+from ..formats import files
+from ..report import Failure
+from ..settings import Build, Debugger, Design, Limits, Machine, Probes, Setup
+
+MAX_CPI = 1000
+LAST_CYCLE = 2**61
+RESULT_SUFFIXES = (".npy", ".csv", ".tsv", ".bin")
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, command: str, add_help: bool = True) -> None:
+        super().__init__(f"npu-run {command}".strip(), allow_abbrev=False, add_help=add_help)
+        self._outputs: dict[str, set[str]] = {}
+        self._needs: list[tuple[argparse.Action, str]] = []
+
+    def error(self, message: str) -> NoReturn:
+        raise Failure("usage", f"{message} (see {self.prog} --help)")
+
+    def writes(self, action: argparse.Action, *suffixes: str) -> None:
+        """Marks an output. Of the user's data files, it may replace those with these suffixes."""
+        self._outputs[action.dest] = set(suffixes)
+
+    def needs(self, option: str, *actions: argparse.Action) -> None:
+        """These mean nothing without that option."""
+        self._needs += [(action, option) for action in actions]
+
+    def parse(self, words: list[str]) -> Namespace:
+        joined: list[str] = []
+        for word in words:
+            # argparse would take the -O0 of `--cflags -O0` for an option.
+            joined.append(f"{joined.pop()}={word}" if joined[-1:] == ["--cflags"] else word)
+        arguments = self.parse_intermixed_args(joined)
+        given = vars(arguments)
+        for action, option in self._needs:
+            if given[action.dest] and not given[option.removeprefix("--")]:
+                self.error(f"{action.option_strings[0]} needs {option}")
+
+        inputs = [value for name, value in given.items() if name not in self._outputs]
+        taken = [path for value in inputs for path in (value if type(value) is list else [value])
+                 if isinstance(path, Path)]
+        for name, suffixes in self._outputs.items():
+            if given[name]:
+                files.check_output(given[name], taken, suffixes)
+                taken.append(given[name])
+        return arguments
+
+
+def integer(low: int, high: int) -> Callable[[str], int]:
+    def whole_number(text: str) -> int:
+        if not low <= int(text) <= high:
+            raise argparse.ArgumentTypeError(f"{text} is not from {low} to {high}")
+        return int(text)
+
+    whole_number.__name__ = "whole number"
+    return whole_number
+
+
+def seconds(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"{text} is not a positive number of seconds")
+    return float(text)
+
+
+def flags(text: str) -> list[str]:
+    return shlex.split(text)
+
+
+def identifier(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_]\w*", text, re.ASCII):
+        raise argparse.ArgumentTypeError(f"'{text}' is not an identifier")
+    return text
+
+
+def add_build(parser: Parser) -> None:
+    add = parser.add_argument_group("compiling").add_argument
+    add("--cflags", type=flags, action="extend", default=[], metavar="FLAGS",
+        help="more flags for your files, or for the project's if you give none")
+    add("--driver", type=Path, action="append", default=[], metavar="FILE",
+        help="a source file whose functions replace the driver's (repeatable)")
+
+
+def build_of(arguments: Namespace) -> Build:
+    return Build(tuple(arguments.driver), tuple(arguments.cflags))
+
+
+def add_design(parser: Parser) -> None:
+    add = parser.add_argument_group("your own Verilog").add_argument
+    add("--rtl", type=Path, action="append", metavar="PATH",
+        help="a source file, or a folder of them, to run in the NPU's place (repeatable)")
+    top = add("--rtl-top", type=identifier, metavar="MODULE", help="default: npu_top")
+    check = add("--rtl-check", choices=["exact", "values", "off"],
+                help="what must equal the model: values and cycles (default), values, or nothing")
+    wave = add("--wave", type=Path, metavar="FILE.vcd", help="record the RTL's own signals")
+    parser.needs("--rtl", top, check, wave)
+    parser.writes(wave)
+
+
+def design_of(arguments: Namespace) -> Design | None:
+    if not arguments.rtl:
+        return None
+    if arguments.wave and arguments.wave.suffix.lower() == ".fst":
+        raise Failure("usage", "--wave writes VCD, not FST")
+    return Design(tuple(arguments.rtl), arguments.rtl_top or Design.top,
+                  arguments.rtl_check or Design.check, arguments.wave)
+
+
+def misuse_of(arguments: Namespace) -> str:
+    """The checker does not know a design's new registers and commands."""
+    return arguments.misuse or ("off" if arguments.rtl_check == "off" else "fail")
+
+
+def add_setup(parser: Parser) -> None:
+    add_build(parser)
+    add_design(parser)
+    add = parser.add_argument_group("the machine").add_argument
+    add("--boot", choices=["bare", "opensbi"], default="bare",
+        help="M-mode (default), or S-mode under OpenSBI")
+    add("--isa", choices=["rv32im", "rv32i"], help="default: rv32im")
+    add("--board", action="store_true", help="the course's machine: rv32i and 8 MiB")
+    add("--cpi", type=integer(1, MAX_CPI), default=1, metavar="N",
+        help="cycles per instruction (default 1)")
+    add = parser.add_argument_group("the run").add_argument
+    add("--timeout", type=seconds, metavar="SECONDS", help="default: scaled to the job")
+    add("--max-cycles", type=integer(1, LAST_CYCLE), metavar="N",
+        help="end the run there, at the same point on every host")
+    add("--misuse", choices=["fail", "warn", "off"],
+        help="stop at the first error (default), report it and continue, or report nothing")
+    add("--gdb", action="store_true", help="start halted, and wait for gdb")
+    add("--gdb-port", type=integer(1, 65535), metavar="N", help="default: any free port")
+    add("--attach", action="store_true", help="like --gdb, and start gdb in this terminal")
+    parser.writes(add("--trace", type=Path, metavar="FILE", help="record every bus access"),
+                  ".trace")
+
+
+def setup_of(arguments: Namespace) -> Setup:
+    if arguments.board and (arguments.boot != "bare" or arguments.isa == "rv32im"):
+        raise Failure("usage", "--board means --isa rv32i and --boot bare, so they cannot differ")
+    machine = Machine(arguments.boot, arguments.isa or ("rv32i" if arguments.board else "rv32im"),
+                      arguments.board, arguments.cpi, misuse_of(arguments), design_of(arguments),
+                      learn_io=os.environ.get("NPU_LEARN_IO") != "off")
+    debugger = None
+    if arguments.gdb or arguments.attach or arguments.gdb_port:
+        debugger = Debugger(arguments.gdb_port, arguments.attach)
+    return Setup(machine, build_of(arguments), Limits(arguments.timeout, arguments.max_cycles),
+                 Probes(arguments.trace, debugger))
+
+
+def add_kernel_test(parser: Parser) -> Callable[..., argparse.Action]:
+    """Returns the group's add_argument()."""
+    parser.add_argument("--junit", type=Path, metavar="FILE", help="write the cases as JUnit XML")
+    add = parser.add_argument_group("testing your kernel, with --driver").add_argument
+    parser.needs("--driver", add("--function", type=identifier, metavar="NAME",
+                                 help="default: npu_matmul_v1"))
+    add("--seed", type=integer(0, 2**64), default=1, metavar="N",
+        help="for the random data (default 1)")
+    return add
+
+
+def add_result(parser: Parser, metavar: str) -> None:
+    parser.writes(parser.add_argument("-o", "--output", type=Path, metavar=metavar,
+                                      help=".npy, or else CSV (default: CSV on standard output)"),
+                  *RESULT_SUFFIXES)

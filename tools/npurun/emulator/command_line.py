@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: MIT
+"""QEMU's arguments for a program and a machine."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from .. import paths
+from ..definitions import BOARD_RAM_END, MIB, START_ADDRESSES
+from ..rtl import verilator
+from ..settings import Machine
+from .ram import DEFAULT_SIZE, Ram
+
+
+@dataclass(frozen=True)
+class Program:
+    image: Path
+    symbols: Path | None
+    ram: Ram | None = None  # if the program's input is in it
+    entry: int | None = None  # if it is not the start of the image
+    may_use_meter: bool = True
+
+
+def _cpu(machine: Machine) -> str:
+    features = ["zicsr", "sv32", "trap-misaligned"]
+    if not machine.board:
+        features += ["zicntr", "zifencei"]
+    if machine.boot == "opensbi":
+        # OpenSBI needs a fuller CPU, so there --isa only chooses the compiler's flags.
+        features += ["m", "a", "c", "s", "u", "pmp", "mmu"]
+    elif machine.isa == "rv32im":
+        features += ["m"]
+    return ",".join(["rv32i", *(f"{feature}=on" for feature in features)])
+
+
+def for_run(program: Program, machine: Machine, max_cycles: int | None, trace: Path | None,
+            folder: Path) -> list[str]:
+    """QEMU must be started in the folder, and be given a chardev called `report`."""
+
+    def link(name: str, target: Path) -> str:
+        """QEMU splits options at commas, so it is given only short, plain names."""
+        (folder / name).unlink(missing_ok=True)
+        (folder / name).symlink_to(target.absolute())
+        return name
+
+    ram_size = program.ram.size if program.ram else DEFAULT_SIZE
+    npu = f"cod-npu,cpi={machine.cpi},misuse={machine.misuse},report=report"
+    supervisor = f"cod-supervisor,max-cycles={max_cycles or 0}"
+    arguments = [
+        "-M", "virt", "-nodefaults", "-no-user-config", "-display", "none", "-cpu", _cpu(machine),
+        "-accel", f"tcg,learn-io={'on' if machine.learn_io else 'off'}",
+        "-icount", "shift=0,sleep=off", "-m", f"{ram_size // MIB}M",
+        # This makes a stack that overflows into the empty PCI window trap.
+        "-global", "gpex-pcihost.allow-unmapped-accesses=off",
+        "-kernel", link("kernel", program.image),
+        "-bios", link("firmware", paths.OPENSBI) if machine.boot == "opensbi" else "none",
+    ]
+    if program.ram:
+        arguments += ["-M", "memory-backend=ram", "-object",
+                      f"memory-backend-file,id=ram,size={ram_size},share=on,"
+                      f"mem-path={link('memory', program.ram.path)}"]
+    if program.entry is not None:
+        arguments += ["-device", f"loader,addr={program.entry:#x},cpu-num=0"]
+    if machine.boot == "opensbi":
+        supervisor += f",payload={START_ADDRESSES['opensbi']:#x}"
+    if machine.board:
+        supervisor += f",ram-end={BOARD_RAM_END:#x}"
+        supervisor += f",keep-meter={'on' if program.may_use_meter else 'off'}"
+    if trace:
+        arguments += ["-chardev", f"file,id=trace,path={link('trace', trace)}"]
+        npu += ",bus-trace=trace"
+    if design := machine.rtl:
+        npu += f",rtl=./{link('rtl.so', verilator.library(design))},rtl-check={design.check}"
+        if design.wave:
+            npu += f",rtl-wave={link('wave', design.wave)}"
+    return [*arguments, "-device", npu, "-device", supervisor]

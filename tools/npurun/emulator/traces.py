@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: MIT
+"""Playing a user's trace file through one of the C tools."""
+
+import contextlib
+import signal
+import subprocess
+import tempfile
+import threading
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from .. import events
+from ..formats import files, text
+from ..report import LIMIT, Failure
+
+
+def _feed(chunks: Iterable[str], tool: "subprocess.Popen[bytes]") -> bool:
+    """True if the text is blank."""
+    assert tool.stdin
+    blank = True
+    with tool.stdin, contextlib.suppress(BrokenPipeError):  # the tool may have seen enough
+        for chunk in chunks:
+            blank = blank and not chunk.strip()
+            tool.stdin.write(chunk.replace("\ufeff", "").replace("\xa0", " ").encode())
+    return blank
+
+
+def play(path: Path, command: Sequence[str | Path], seconds: float | None = None) -> list[object]:
+    """Returns the tool's events."""
+    with files.open_input(path) as stream, tempfile.TemporaryFile() as output:
+        with subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE, stdout=output) as tool:
+            # A user's RTL can loop for ever.
+            watchdog = threading.Timer(seconds or threading.TIMEOUT_MAX, tool.kill)
+            watchdog.start()
+            try:
+                blank = _feed(text.chunks(stream), tool)
+                tool.wait()
+            finally:
+                watchdog.cancel()
+                tool.kill()
+        if seconds and tool.returncode == -signal.SIGKILL:
+            raise Failure("timeout", f"{path} timed out after {seconds:g} s", LIMIT)
+        output.seek(0)
+        reported = [events.parse(line) for line in output if line.endswith(b"\n")]
+    for event in reported:
+        if isinstance(event, events.Malformed):
+            raise Failure("bad-input", f"{path}:{event.line}: {event.problem}")
+        if isinstance(event, events.RtlFailure):
+            raise Failure("bad-input", f"cannot start the RTL: {event.problem}")
+    if tool.returncode:
+        raise Failure("emulator", f"{Path(command[0]).name} failed (status {tool.returncode})")
+    if blank:
+        raise Failure("bad-input", f"{path} is empty")
+    return reported

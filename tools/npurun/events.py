@@ -1,0 +1,186 @@
+# SPDX-License-Identifier: MIT
+"""What the C programs report: one JSON object a line, whose "event" key names its type."""
+
+import base64
+import json
+from dataclasses import dataclass, fields
+from typing import Any
+
+from .report import Json
+
+Counters = dict[str, int]
+
+
+@dataclass(frozen=True)
+class Cpu:
+    """Enough of the CPU's state to unwind its calls."""
+
+    pc: int
+    registers: list[int]
+    stack_start: int
+    stack: bytes
+    halted: bool
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    level: str
+    cycle: int
+    what: str
+    board: str
+    remedy: str
+    cpu: Cpu | None = None  # in a run
+    line: int = 0  # in a trace
+    count: int = 1
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The user's RTL answered differently from the model."""
+
+    cycle: int
+    access: str
+    expected: str
+    actual: str
+    command: str
+    hint: str
+    cpu: Cpu | None = None
+    line: int = 0
+
+
+@dataclass(frozen=True)
+class Trap:
+    cause: int
+    address: int
+    cpu: Cpu
+
+
+@dataclass(frozen=True)
+class Mark:
+    """The counters at a point that the guest chose, and the memory that it sent."""
+
+    totals: Counters
+    pc: int
+    data: bytes
+
+    def since(self, earlier: "Mark") -> Counters:
+        return {name: count - earlier.totals[name] for name, count in self.totals.items()}
+
+
+@dataclass(frozen=True)
+class Payload:
+    """OpenSBI has started the program."""
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Sent whenever the machine stops. The last one describes the whole run."""
+
+    totals: Counters
+    running: list[str]
+    done: bool
+    finding_counts: list[int]
+    regions: list[Json]
+    cpu: Cpu
+    trace_failed: bool
+    reason: str | None = None
+    status: int = 0
+
+
+# Only the tools that play traces send the rest.
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """A trace and the model differ."""
+
+    line: int
+    cycle: int
+    place: str
+    recorded: str
+    played: str
+
+
+@dataclass(frozen=True)
+class Malformed:
+    line: int
+    problem: str
+
+
+@dataclass(frozen=True)
+class RtlFailure:
+    problem: str
+
+
+@dataclass(frozen=True)
+class Totals:
+    cycles: int
+    reads: int
+    writes: int
+    ldtile: int
+    tmul: int
+
+
+@dataclass(frozen=True)
+class Signal:
+    name: str
+    words: int
+
+
+@dataclass(frozen=True)
+class Note:
+    text: str
+
+
+@dataclass(frozen=True)
+class Ldtile:
+    cycle: int
+    last_busy: int
+
+
+@dataclass(frozen=True)
+class Tmul:
+    cycle: int
+    last_busy: int
+    a_base: int
+    c_base: int
+    acc: bool
+    weights: list[int]
+    inputs: list[int]
+
+
+@dataclass(frozen=True)
+class Reset:
+    cycle: int
+
+
+@dataclass(frozen=True)
+class Window:
+    first: int
+    last: int
+    cut_short: bool
+    findings: int
+
+
+TYPES: dict[str, Any] = {
+    "finding": Finding, "difference": Difference, "trap": Trap, "mark": Mark, "payload": Payload,
+    "summary": Summary, "mismatch": Mismatch, "malformed": Malformed, "rtl-failure": RtlFailure,
+    "totals": Totals, "signal": Signal, "note": Note, "ldtile": Ldtile, "tmul": Tmul,
+    "reset": Reset, "window": Window}
+BASE64_KEYS = ("stack", "data")
+
+
+def _typed(event_type: Any, record: Json) -> Any:
+    """Keys that the type does not name are for other readers, such as the gdb extension."""
+    values = {field.name: record[field.name] for field in fields(event_type)
+              if field.name in record}
+    values.update({key: base64.b64decode(values[key]) for key in BASE64_KEYS if key in values})
+    if "cpu" in values:
+        values["cpu"] = _typed(Cpu, values["cpu"])
+    return event_type(**values)
+
+
+def parse(line: bytes | bytearray) -> object:
+    record = json.loads(line)
+    return _typed(TYPES[record["event"]], record)

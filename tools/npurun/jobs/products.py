@@ -1,0 +1,76 @@
+# SPDX-License-Identifier: MIT
+"""Running matrix products in the guest."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..diagnose.outcome import Outcome, run_program
+from ..diagnose.symbols import symbols_of
+from ..emulator import console
+from ..emulator.command_line import Program
+from ..events import Counters
+from ..formats import files
+from ..settings import Setup
+from . import guests
+from .layout import Layout, Place, Product
+
+HARNESS = "__wrap_main"
+
+# At least ten times what a slow host takes, in seconds for each 4x4x4 piece of a product.
+PIECE_SECONDS = {"auto": 1e-5, "v1": 6e-5, "v2": 6e-5, "sw": 2e-5, "user": 2e-4}
+NO_MULTIPLIER_SLOWDOWN = 25
+TRACE_SLOWDOWN = 5
+START_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Call:
+    """One call of a kernel that returned."""
+
+    product: Product
+    place: Place
+    counters: Counters
+    c: NDArray[np.int32]
+    before: bytes  # for a user's kernel, all of the product's memory
+    after: bytes
+
+
+def _seconds_allowed(products: list[Product], setup: Setup) -> float:
+    total = 0.0
+    for product in products:
+        m, n, k = (size // 4 + 1 for size in product.shape)
+        slow = product.kernel in ("sw", "user") and setup.machine.isa == "rv32i"
+        total += m * n * k * PIECE_SECONDS[product.kernel] * (NO_MULTIPLIER_SLOWDOWN if slow else 1)
+    return START_SECONDS + round(total * (TRACE_SLOWDOWN if setup.probes.trace else 1))
+
+
+def multiply(products: list[Product], setup: Setup, *, user_program: Path | None = None,
+             seed: int = 0, output: console.Output = console.to_stderr, quiet: bool = False,
+             watch: Callable[[object], None] = lambda event: None) -> tuple[Outcome, list[Call]]:
+    """Runs the products in turn, on a machine fresh from power-on. There are fewer calls than
+    products if the run ends early."""
+    layout = Layout(products, guests.matmul_input(setup), setup.machine.board, seed)
+    elf = user_program or guests.matmul_program(setup)
+    calls = []
+    with files.private_folder() as folder:
+        ram = layout.to_ram(folder)
+        outcome = run_program(Program(elf, elf, ram), setup, output=output, quiet=quiet,
+                              seconds=_seconds_allowed(products, setup), watch=watch)
+        # A user's kernel could send marks of its own.
+        marks = [mark for mark in outcome.marks
+                 if not user_program or symbols_of(elf).is_within(mark.pc, HARNESS)]
+        for product, place, before, first, last in zip(products, layout.places, layout.contents,
+                                                       marks[::2], marks[1::2]):
+            if not user_program:
+                data = ram.read(place.c, product.c_bytes)
+            elif len(last.data) == len(before):
+                data = last.data[place.c - place.start:][:product.c_bytes]
+            else:
+                break
+            c = np.frombuffer(data, np.dtype("<i4")).reshape(product.shape[:2])
+            calls.append(Call(product, place, last.since(first), c, before, last.data))
+    return outcome, calls

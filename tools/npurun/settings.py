@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: MIT
+"""What the user chose for a run, as small frozen values. The commands make them from their
+arguments, and everything below the commands takes these."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from .build.guest import Target
+
+
+@dataclass(frozen=True)
+class Design:
+    """A user's RTL."""
+
+    sources: tuple[Path, ...]
+    top: str = "npu_top"
+    check: str = "exact"
+    wave: Path | None = None
+
+
+@dataclass(frozen=True)
+class Machine:
+    boot: str = "bare"
+    isa: str = "rv32im"
+    board: bool = False
+    cpi: int = 1
+    misuse: str = "fail"
+    rtl: Design | None = None
+    learn_io: bool = True  # off only to compare with QEMU as it is without that patch
+
+    def target(self, project_cflags: tuple[str, ...] = ()) -> Target:
+        # npu_gemm relies on the course's timing unless it is told to poll.
+        polling = ["-DNPU_GEMM_POLL"] if self.rtl and self.rtl.check != "exact" else []
+        return Target(self.boot, self.isa, (*project_cflags, *polling))
+
+
+@dataclass(frozen=True)
+class Build:
+    driver: tuple[Path, ...] = ()
+    cflags: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Limits:
+    timeout: float | None = None
+    max_cycles: int | None = None
+
+
+@dataclass(frozen=True)
+class Debugger:
+    port: int | None = None  # by default, any free port
+    attach: bool = False  # start gdb in this terminal
+
+
+@dataclass(frozen=True)
+class Probes:
+    """Ways to watch a run. None of them changes it."""
+
+    trace: Path | None = None
+    debugger: Debugger | None = None
+
+
+@dataclass(frozen=True)
+class Setup:
+    machine: Machine = Machine()
+    build: Build = Build()
+    limits: Limits = Limits()
+    probes: Probes = Probes()

@@ -8,7 +8,7 @@ if __name__ == "__main__":
     if sys.version_info < (3, 10):
         print("npu-run: Python 3.10 or later is needed; set NPU_PYTHON", file=sys.stderr)
         sys.exit(125)
-    # No matrix here is worth a thread pool, and starting one is slow.
+    # Starting a thread pool takes longer than any product here.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.path.insert(0, os.path.dirname(os.path.realpath(__file__)))
     from npurun.cli import main

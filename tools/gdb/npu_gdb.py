@@ -82,7 +82,7 @@ def explain_stop(event: object) -> None:
 
 ROWS = "\nUsage: npu {} [FIRST [COUNT]]\nBy default, the rows with known values. '?' is unknown."
 
-add_command("npu", "Look at the NPU. Looking changes nothing.")
+add_command("npu", "Show the NPU's state. This does not change it.")
 add_command("npu regs", "Print STATUS, the registers and the running commands.", show_registers)
 add_command("npu stats", "Print the counters.", show_stats)
 add_command("npu l0a", "Print L0A." + ROWS.format("l0a"), matrix_shower("l0a", "L0A", 5))
@@ -90,5 +90,5 @@ add_command("npu l0b", "Print L0B.", matrix_shower("l0b", "L0B", 5))
 add_command("npu l0c", "Print L0C." + ROWS.format("l0c"), matrix_shower("l0c", "L0C", 12))
 add_command("npu weights", "Print the weights in the array.", matrix_shower("weights", "W", 5))
 gdb.events.stop.connect(explain_stop)
-# The project's guest code is compiled as if it lived there.
+# The debug information of the project's guest code uses this name for the top folder.
 gdb.execute("set substitute-path /npu-run-source " + json.dumps(str(ROOT), ensure_ascii=False))

@@ -15,5 +15,5 @@ RECORD = BUILD / "bin" / "npu-record"
 TRACES = ROOT / "traces"
 GDB_EXTENSION = ROOT / "tools" / "gdb" / "npu_gdb.py"
 
-# What the debug information calls ROOT, so that built guests stay right when it moves.
+# What the debug information calls ROOT, so that built guests stay correct when it moves.
 DEBUG_ROOT = "/npu-run-source"

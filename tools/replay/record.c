@@ -169,7 +169,7 @@ static void play(trace_reader_t *reader)
             continue;
         }
         if (first && from < cycle)
-            from = cycle; /* there is nothing to see before the first event */
+            from = cycle; /* nothing happens before the first event */
         first = false;
         run_until(cycle);
         if (cycle > to)

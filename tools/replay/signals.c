@@ -11,7 +11,7 @@ static void copy_rows(uint32_t *words, uint32_t *known, const NpuRow *rows, int 
     }
 }
 
-/* The row of a buffer that the TMUL is at, so many cycles into a row's journey. */
+/* The row that the TMUL uses in this cycle, in the stage that starts `delay` cycles after it. */
 static uint32_t tmul_row(const NpuCore *npu, unsigned base, unsigned delay)
 {
     uint64_t i = npu->cycle - npu->tmul.start - delay;

@@ -17,7 +17,7 @@ def _add(parent: ElementTree.Element, tag: str, **attributes: object) -> Element
 def from_report(report: Json) -> bytes:
     cases = report.get("cases", [])
     failures = sum(not case["passed"] for case in cases)
-    # A run that stopped before any case could fail must not look like a pass.
+    # A run that stopped before any case failed is an error, so that it does not look like a pass.
     broken = bool(report["status"]) and not failures
     root = ElementTree.Element("testsuites")
     suite = _add(root, "testsuite", name="npu-run", tests=len(cases) + broken, failures=failures,

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Which parts of the named matrices are in the NPU at each moment.
 
-A kernel may pack and pad its operands, so addresses tell nothing, and blocks are recognised by
+A kernel may pack and pad its operands, so addresses do not identify them, and blocks are recognised by
 value. Among equal blocks, the choice is the first that fits what is known of the L0A rows, the
 weights and the sums so far, and that has not been multiplied yet.
 """
@@ -151,7 +151,7 @@ class Tracker:
         self._signals = {name: recording.add_signal(name + "_origin", count)
                          for name, count in {**ROWS, "weights": 1}.items()}
         self.changes: list[list[int]] = []
-        # The latest change of each signal. What a row was is learnt only when it is used.
+        # The latest change of each signal. What a row was is known only once a TMUL uses it.
         self._latest: dict[int, list[int]] = {}
         self._loaded_from: list[list[int] | None] = []
         self._known: dict[int, Pair | None] = {}

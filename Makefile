@@ -3,13 +3,18 @@
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes
 CFLAGS ?= -O2
-HOST_CC = $(CC) -std=gnu11 $(WARNINGS) -Iqemu-device/model
+HOST_CC = $(CC) -std=gnu11 $(WARNINGS) -Iqemu-device
 SANITIZE := -g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
 PYTHON = $(shell cat build/python)
 PREBUILD = PYTHONPATH=tools $(PYTHON) -m npurun.build.prebuild
 
-MODEL := $(wildcard qemu-device/model/*.c)
-MODEL_HEADERS := $(wildcard qemu-device/model/*.h)
+# The parts of the device that are plain C, and need no QEMU.
+MODEL_FOLDERS := $(addprefix qemu-device/,model check trace cosim)
+MODEL := $(wildcard $(MODEL_FOLDERS:%=%/*.c))
+MODEL_HEADERS := $(wildcard $(MODEL_FOLDERS:%=%/*.h))
+# Folders are listed too: their times change when a file is added, removed or renamed.
+QEMU_INPUTS := guest/runtime/npu-abi.h \
+	$(shell find qemu-device -name '*[!A-Za-z0-9._-]*' -prune -o -print)
 DRIVER := $(wildcard guest/driver/*.c guest/driver/*/*.c)
 DRIVER_HEADERS := $(wildcard guest/driver/*.h guest/driver/*/*.h)
 
@@ -31,7 +36,7 @@ build/python: scripts/install-packages.sh
 	bash -c '. scripts/common.sh; find_python' >$@.new
 	mv $@.new $@
 
-build/bin/qemu-system-riscv32: $(wildcard qemu-device/*/*) qemu-device/patches | build/python
+build/bin/qemu-system-riscv32: $(QEMU_INPUTS) | build/python
 	scripts/build-qemu.sh
 
 build/bin/npu-record: tools/replay/signals.c

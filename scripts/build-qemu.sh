@@ -21,6 +21,7 @@ if [[ $top == *[!A-Za-z0-9/._+-]* ]]; then
 fi
 mkdir -p "$work"
 source=$work/source
+staged=$work/staged
 extras=$work/download/extras/usr
 python=$(find_python)
 export PYTHONPATH=$extras/lib/python3/dist-packages
@@ -58,14 +59,32 @@ apply_patches() {
 
 copy_if_changed() { cmp -s "$1" "$2" || cp "$1" "$2"; }
 
+# Collects everything that this project adds to QEMU.
+stage_device() {
+    rm -rf "$staged"
+    cp -R "$top/qemu-device" "$staged"
+    cp "$top/guest/runtime/npu-abi.h" "$staged"
+}
+
+# Covers the files' names as well as their contents.
+hash_staged() (
+    cd "$staged"
+    find . -type f -print0 | LC_ALL=C sort -z | xargs -0 sha256sum | sha256sum
+)
+
+# Makes QEMU's copy equal to the staged one. Unchanged files keep their times, to rebuild less.
 copy_device() {
     local file device=$source/hw/misc/cod-npu
     mkdir -p "$device"
-    for file in "$top"/qemu-device/{hw,model}/*; do
-        copy_if_changed "$file" "$device/${file##*/}"
+    find "$device" -type f -printf '%P\0' | while IFS= read -r -d '' file; do
+        [ -f "$staged/$file" ] || rm "$device/$file"
     done
-    copy_if_changed "$top/qemu-device/hw/devices.mak" \
-        "$source/configs/devices/riscv32-softmmu/npu.mak"
+    find "$device" -type d -empty -delete
+    find "$staged" -type f -printf '%P\0' | while IFS= read -r -d '' file; do
+        mkdir -p "$(dirname "$device/$file")"
+        copy_if_changed "$staged/$file" "$device/$file"
+    done
+    copy_if_changed "$staged/devices.mak" "$source/configs/devices/riscv32-softmmu/npu.mak"
 }
 
 configure() {
@@ -106,7 +125,8 @@ publish() {
 shopt -s nullglob
 # Copying a checkout or switching branches changes times, but may not change what QEMU is made from.
 binary=$top/build/bin/qemu-system-riscv32
-ingredients=$(cat "$top"/qemu-device/*/* | sha256sum)
+stage_device
+ingredients=$(hash_staged)
 if [ -x "$binary" ] && [ "$(cat "$work/ingredients" 2>/dev/null)" = "$ingredients" ]; then
     exec touch "$binary"
 fi

@@ -8,12 +8,12 @@
 python=$(<build/python)
 qemu=$(readlink -f build/qemu)
 warnings=(-Wall -Wextra -Wshadow -Wstrict-prototypes -Werror)
-host_flags=(-std=gnu11 -Iqemu-device/model -Itools/replay -Iguest/driver -Iguest/nn)
+host_flags=(-std=gnu11 -Iqemu-device -Itools/replay -Iguest/driver -Iguest/nn)
 
 mapfile -t formatted < <(find guest tools tests -path tests/released -prune -o \
     \( -name '*.[ch]' -o -name '*.cpp' \) -print)
-mapfile -t portable < <(find qemu-device/model guest tools tests/unit tests/fuzz -name '*.c' \
-    -not -path 'guest/runtime/*')
+mapfile -t portable < <(find qemu-device/{model,check,trace,cosim} guest tools tests/unit \
+    tests/fuzz -name '*.c' -not -path 'guest/runtime/*')
 
 say clang-format
 clang-format --dry-run --Werror "${formatted[@]}"
@@ -41,7 +41,7 @@ checkpatch() {
         ! grep -qv -e '^$' -e '^total: ' -e "acceptable license 'MIT'" <<<"$output" && return
     die "$output"
 }
-checkpatch --file qemu-device/{hw,model}/*.[ch] qemu-device/hw/trace-events
+checkpatch --file qemu-device/*/*.[ch] qemu-device/trace-events
 checkpatch qemu-device/patches/*.patch
 
 # Debian has no actionlint, so it comes from conda-forge where that is at hand.

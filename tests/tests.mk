@@ -48,7 +48,7 @@ build/tests/test_driver_polling: tests/unit/test_driver.c $(MODEL) $(DRIVER) $(T
 
 $(FUZZERS): build/tests/%: tests/fuzz/%.c $(MODEL) $(TRACE_READER) $(TEST_HEADERS)
 	@mkdir -p $@.corpus
-	@clang $(SANITIZE) -fsanitize=fuzzer -Iqemu-device/model $(TEST_INCLUDES) $(filter %.c,$^) -o $@
+	@clang $(SANITIZE) -fsanitize=fuzzer -Iqemu-device $(TEST_INCLUDES) $(filter %.c,$^) -o $@
 
 # $(call run_fuzzers,OPTIONS): the recorded traces seed both; a crash is saved in build/tests.
 run_fuzzers = for fuzzer in $(FUZZERS); do \

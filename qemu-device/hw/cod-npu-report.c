@@ -48,7 +48,7 @@ static QList *cod_npu_rows_list(const NpuRow *rows, unsigned count)
     for (unsigned i = 0; i < count; i++) {
         QList *row = qlist_new();
 
-        for (unsigned j = 0; j < NPU_LANES; j++) {
+        for (unsigned j = 0; j < NPU_ARRAY_SIZE; j++) {
             if (rows[i].known) {
                 qlist_append_int(row, npu_element(rows[i], j));
             } else {
@@ -64,10 +64,10 @@ static QList *cod_npu_sums_list(const NpuSums *sums)
 {
     QList *list = qlist_new();
 
-    for (unsigned i = 0; i < NPU_ROWS; i++) {
+    for (unsigned i = 0; i < NPU_L0C_ROWS; i++) {
         QList *row = qlist_new();
 
-        for (unsigned j = 0; j < NPU_LANES; j++) {
+        for (unsigned j = 0; j < NPU_ARRAY_SIZE; j++) {
             if (sums[i].known & BIT(j)) {
                 qlist_append_int(row, (int32_t)sums[i].lane[j]);
             } else {
@@ -108,9 +108,10 @@ QDict *cod_npu_state_dict(CodNpuState *s)
     qdict_put_int(dict, "b_base", npu->b_base);
     qdict_put_int(dict, "c_base", npu->c_base);
     qdict_put_int(dict, "m_rows", npu->m_rows);
-    qdict_put(dict, "l0a", cod_npu_rows_list(npu->l0a, NPU_ROWS));
-    qdict_put(dict, "l0b", cod_npu_rows_list(npu->l0b, NPU_LANES));
-    qdict_put(dict, "weights", cod_npu_rows_list(npu->weights, NPU_LANES));
+    qdict_put(dict, "l0a", cod_npu_rows_list(npu->l0a, NPU_L0A_ROWS));
+    qdict_put(dict, "l0b", cod_npu_rows_list(npu->l0b, NPU_L0B_ROWS));
+    qdict_put(dict, "weights",
+              cod_npu_rows_list(npu->weights, NPU_ARRAY_SIZE));
     qdict_put(dict, "l0c", cod_npu_sums_list(npu->l0c));
     if (s->retrying) {
         qdict_put(dict, "stopped_for", cod_npu_finding_dict(&s->stopped_for));

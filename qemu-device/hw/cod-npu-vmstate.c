@@ -21,7 +21,7 @@ static const VMStateDescription vmstate_row = {
 static const VMStateDescription vmstate_sums = {
     .name = TYPE_COD_NPU "/sums",
     .fields = (const VMStateField[]) {
-        VMSTATE_UINT32_ARRAY(lane, NpuSums, NPU_LANES),
+        VMSTATE_UINT32_ARRAY(lane, NpuSums, NPU_ARRAY_SIZE),
         VMSTATE_UINT8(known, NpuSums),
         VMSTATE_END_OF_LIST()
     }
@@ -49,8 +49,10 @@ static const VMStateDescription vmstate_tmul = {
         VMSTATE_BOOL(acc, NpuTmul),
         VMSTATE_BOOL(whole, NpuTmul),
         VMSTATE_UINT8(landed, NpuTmul),
-        VMSTATE_STRUCT_ARRAY(inputs, NpuTmul, NPU_ROWS, 0, vmstate_row, NpuRow),
-        VMSTATE_STRUCT_ARRAY(sums, NpuTmul, NPU_ROWS, 0, vmstate_sums, NpuSums),
+        VMSTATE_STRUCT_ARRAY(inputs, NpuTmul, NPU_TMUL_MAX_ROWS, 0,
+                             vmstate_row, NpuRow),
+        VMSTATE_STRUCT_ARRAY(sums, NpuTmul, NPU_TMUL_MAX_ROWS, 0,
+                             vmstate_sums, NpuSums),
         VMSTATE_END_OF_LIST()
     }
 };
@@ -66,11 +68,14 @@ static const VMStateDescription vmstate_core = {
         VMSTATE_BOOL(done, NpuCore),
         VMSTATE_STRUCT(ldtile, NpuCore, 0, vmstate_ldtile, NpuLdtile),
         VMSTATE_STRUCT(tmul, NpuCore, 0, vmstate_tmul, NpuTmul),
-        VMSTATE_STRUCT_ARRAY(weights, NpuCore, NPU_LANES, 0, vmstate_row,
-                             NpuRow),
-        VMSTATE_STRUCT_ARRAY(l0a, NpuCore, NPU_ROWS, 0, vmstate_row, NpuRow),
-        VMSTATE_STRUCT_ARRAY(l0b, NpuCore, NPU_LANES, 0, vmstate_row, NpuRow),
-        VMSTATE_STRUCT_ARRAY(l0c, NpuCore, NPU_ROWS, 0, vmstate_sums, NpuSums),
+        VMSTATE_STRUCT_ARRAY(weights, NpuCore, NPU_ARRAY_SIZE, 0,
+                             vmstate_row, NpuRow),
+        VMSTATE_STRUCT_ARRAY(l0a, NpuCore, NPU_L0A_ROWS, 0,
+                             vmstate_row, NpuRow),
+        VMSTATE_STRUCT_ARRAY(l0b, NpuCore, NPU_L0B_ROWS, 0,
+                             vmstate_row, NpuRow),
+        VMSTATE_STRUCT_ARRAY(l0c, NpuCore, NPU_L0C_ROWS, 0,
+                             vmstate_sums, NpuSums),
         VMSTATE_UINT64(count.reads, NpuCore),
         VMSTATE_UINT64(count.writes, NpuCore),
         VMSTATE_UINT64(count.ldtile, NpuCore),

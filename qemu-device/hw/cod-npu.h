@@ -9,10 +9,10 @@
 
 #include "chardev/char-fe.h"
 #include "hw/sysbus.h"
-#include "cod-npu-board.h"
-#include "npu-check.h"
-#include "npu-rtl.h"
-#include "npu-trace.h"
+#include "../cod-npu-board.h"
+#include "../check/npu-check.h"
+#include "../cosim/npu-rtl.h"
+#include "../trace/npu-trace.h"
 
 OBJECT_DECLARE_SIMPLE_TYPE(CodNpuState, COD_NPU)
 

@@ -42,7 +42,7 @@ OBJECT_DECLARE_SIMPLE_TYPE(CodSupervisorState, COD_SUPERVISOR)
 #define TICK_INSTRUCTIONS 1000000
 
 /* The most that the bus can add to an instruction: L0C under a tall ACC. */
-#define LONGEST_WAIT (NPU_ROWS + 4)
+#define LONGEST_WAIT (NPU_TMUL_MAX_ROWS + 4)
 
 struct CodSupervisorState {
     DeviceState parent_obj;

@@ -150,13 +150,13 @@ void npu_reset(NpuCore *npu, uint64_t cycle)
 
     npu_advance(npu, cycle + 1);
     for (unsigned i = tmul->landed; tmul->active && i < tmul->rows; i++) {
-        npu->l0c[(tmul->c_base + i) % NPU_ROWS].known = 0;
+        npu->l0c[(tmul->c_base + i) % NPU_L0C_ROWS].known = 0;
     }
     tmul->active = false;
     npu->ldtile.active = false;
     npu->a_base = npu->b_base = npu->c_base = npu->m_rows = 0;
     npu->done = false;
-    for (unsigned k = 0; k < NPU_LANES; k++) {
+    for (unsigned k = 0; k < NPU_ARRAY_SIZE; k++) {
         npu->weights[k] = (NpuRow) { 0 };
     }
 }
@@ -171,7 +171,8 @@ uint64_t npu_idle_cycle(const NpuCore *npu)
 
 static bool ldtile_valid(const NpuCore *npu)
 {
-    return npu->ldtile.b_base < NPU_LANES && npu->ldtile.start < npu->cycle &&
+    return npu->ldtile.b_base < NPU_L0B_ROWS &&
+           npu->ldtile.start < npu->cycle &&
            npu->cycle <= npu_ldtile_last_busy(npu) + 1;
 }
 
@@ -179,8 +180,8 @@ static bool tmul_valid(const NpuCore *npu)
 {
     const NpuTmul *tmul = &npu->tmul;
 
-    return tmul->a_base < NPU_ROWS && tmul->c_base < NPU_ROWS &&
-           tmul->rows >= 1 && tmul->rows <= NPU_ROWS &&
+    return tmul->a_base < NPU_L0A_ROWS && tmul->c_base < NPU_L0C_ROWS &&
+           tmul->rows >= 1 && tmul->rows <= NPU_TMUL_MAX_ROWS &&
            tmul->landed <= tmul->rows && tmul->start < npu->cycle &&
            npu->cycle <= npu_tmul_last_busy(npu) + 1 &&
            !(tmul->whole && npu->ldtile.active);
@@ -189,8 +190,8 @@ static bool tmul_valid(const NpuCore *npu)
 bool npu_valid(const NpuCore *npu)
 {
     return npu->cycle < NPU_CYCLE_MAX &&
-           npu->a_base < NPU_ROWS && npu->b_base < NPU_LANES &&
-           npu->c_base < NPU_ROWS && npu->m_rows < NPU_ROWS &&
+           npu->a_base < NPU_L0A_ROWS && npu->b_base < NPU_L0B_ROWS &&
+           npu->c_base < NPU_L0C_ROWS && npu->m_rows < NPU_TMUL_MAX_ROWS &&
            (!npu->ldtile.active || ldtile_valid(npu)) &&
            (!npu->tmul.active || tmul_valid(npu));
 }

@@ -40,9 +40,11 @@ typedef struct NpuRow {
     bool known;
 } NpuRow;
 
+enum { NPU_ALL_LANES = (1 << NPU_ARRAY_SIZE) - 1 };
+
 /* Four int32.  They are kept unsigned because the sums wrap. */
 typedef struct NpuSums {
-    uint32_t lane[NPU_LANES];
+    uint32_t lane[NPU_ARRAY_SIZE];
     uint8_t known;          /* one bit for each lane */
 } NpuSums;
 
@@ -63,8 +65,8 @@ typedef struct NpuTmul {
     bool acc;
     bool whole;             /* inputs and sums were all worked out at once */
     uint8_t landed;         /* rows written to L0C so far */
-    NpuRow inputs[NPU_ROWS];
-    NpuSums sums[NPU_ROWS];
+    NpuRow inputs[NPU_TMUL_MAX_ROWS];
+    NpuSums sums[NPU_TMUL_MAX_ROWS];
 } NpuTmul;
 
 /* Totals since power-on.  Dropped commands are not counted. */
@@ -86,12 +88,12 @@ typedef struct NpuCore {
     bool done;
     bool always_step;       /* never work out a whole command at once */
     NpuCounters count;
-    NpuRow weights[NPU_LANES];
-    NpuRow l0b[NPU_LANES];
+    NpuRow weights[NPU_ARRAY_SIZE];
+    NpuRow l0b[NPU_L0B_ROWS];
     NpuLdtile ldtile;
     NpuTmul tmul;
-    NpuRow l0a[NPU_ROWS];
-    NpuSums l0c[NPU_ROWS];
+    NpuRow l0a[NPU_L0A_ROWS];
+    NpuSums l0c[NPU_L0C_ROWS];
 } NpuCore;
 
 /* A naturally aligned access of 1, 2 or 4 bytes. */
@@ -170,7 +172,7 @@ static inline bool npu_l0a_awaited(const NpuCore *npu, unsigned row,
                                    uint64_t cycle)
 {
     const NpuTmul *tmul = &npu->tmul;
-    unsigned i = (row - tmul->a_base) % NPU_ROWS;
+    unsigned i = (row - tmul->a_base) % NPU_L0A_ROWS;
 
     return tmul->active && i < tmul->rows &&
            tmul->start + NPU_FETCH_DELAY + i > cycle;
@@ -194,12 +196,16 @@ static inline bool npu_in_l0c(uint32_t offset)
 /* The row, and the lane, that an offset inside one of the buffers names. */
 static inline unsigned npu_row_at(uint32_t offset)
 {
-    return npu_in_l0c(offset) ? (offset - NPU_L0C) / 16 : offset % 0x100 / 4;
+    if (npu_in_l0c(offset)) {
+        return (offset - NPU_L0C) / NPU_L0C_ROW_BYTES;
+    }
+    return (offset - (npu_in_l0a(offset) ? NPU_L0A : NPU_L0B)) /
+           NPU_INPUT_ROW_BYTES;
 }
 
 static inline unsigned npu_lane_at(uint32_t offset)
 {
-    return offset / 4 % NPU_LANES;
+    return offset / 4 % NPU_ARRAY_SIZE;
 }
 
 static inline bool npu_is_parameter(uint32_t offset)
@@ -210,7 +216,11 @@ static inline bool npu_is_parameter(uint32_t offset)
 /* The bits that a parameter register keeps. */
 static inline uint32_t npu_parameter_mask(uint32_t offset)
 {
-    return (offset == NPU_B_BASE ? NPU_LANES : NPU_ROWS) - 1;
+    unsigned rows = offset == NPU_A_BASE ? NPU_L0A_ROWS :
+                    offset == NPU_B_BASE ? NPU_L0B_ROWS :
+                    offset == NPU_C_BASE ? NPU_L0C_ROWS : NPU_TMUL_MAX_ROWS;
+
+    return rows - 1;
 }
 
 /* The word that a write puts on the bus, with a narrow one in its lanes. */

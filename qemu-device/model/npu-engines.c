@@ -31,8 +31,8 @@ static void step_array(NpuCore *npu, int age)
 {
     NpuTmul *tmul = &npu->tmul;
 
-    for (int k = 0; k < NPU_LANES; k++) {
-        for (int j = 0; j < NPU_LANES; j++) {
+    for (int k = 0; k < NPU_ARRAY_SIZE; k++) {
+        for (int j = 0; j < NPU_ARRAY_SIZE; j++) {
             int i = age - NPU_ARRAY_DELAY - k - j;
 
             if (i >= 0 && i < tmul->rows) {
@@ -45,7 +45,7 @@ static void step_array(NpuCore *npu, int age)
 
 static void add_sums(NpuSums *restrict row, const NpuSums *restrict sums)
 {
-    for (unsigned j = 0; j < NPU_LANES; j++) {
+    for (unsigned j = 0; j < NPU_ARRAY_SIZE; j++) {
         row->lane[j] += sums->lane[j];
     }
     row->known &= sums->known;
@@ -62,7 +62,7 @@ static void land_rows(NpuCore *npu, uint64_t cycle)
     bool acc = tmul->acc;
 
     for (unsigned i = tmul->landed; i < end; i++) {
-        NpuSums *row = &npu->l0c[(c_base + i) % NPU_ROWS];
+        NpuSums *row = &npu->l0c[(c_base + i) % NPU_L0C_ROWS];
 
         /* Only this engine writes L0C, so the old row is still as it read. */
         if (acc) {
@@ -88,7 +88,7 @@ static void step_tmul(NpuCore *npu)
 
     step_array(npu, age);
     if (i < tmul->rows) {
-        tmul->inputs[i] = npu->l0a[(tmul->a_base + i) % NPU_ROWS];
+        tmul->inputs[i] = npu->l0a[(tmul->a_base + i) % NPU_L0A_ROWS];
         tmul->sums[i] = empty_sums;
     }
     land_rows(npu, npu->cycle + 1);
@@ -106,15 +106,15 @@ static void step_ldtile(NpuCore *npu)
         return;
     }
     if (age >= NPU_ARRAY_DELAY) {
-        for (unsigned k = NPU_LANES - 1; k > 0; k--) {
+        for (unsigned k = NPU_ARRAY_SIZE - 1; k > 0; k--) {
             npu->weights[k] = npu->weights[k - 1];
         }
         npu->weights[0] = ldtile->fetched;
     }
-    if (r < NPU_LANES) {
+    if (r < NPU_ARRAY_SIZE) {
         /* The last row goes in first, as it has the farthest to move. */
         ldtile->fetched =
-            npu->l0b[(ldtile->b_base + NPU_LANES - 1 - r) % NPU_LANES];
+            npu->l0b[(ldtile->b_base + NPU_ARRAY_SIZE - 1 - r) % NPU_L0B_ROWS];
     }
 }
 
@@ -140,8 +140,8 @@ static bool ldtile_fits(const NpuCore *npu, uint64_t cycle)
 
 static void load_whole(NpuCore *npu)
 {
-    for (unsigned k = 0; k < NPU_LANES; k++) {
-        npu->weights[k] = npu->l0b[(npu->ldtile.b_base + k) % NPU_LANES];
+    for (unsigned k = 0; k < NPU_ARRAY_SIZE; k++) {
+        npu->weights[k] = npu->l0b[(npu->ldtile.b_base + k) % NPU_L0B_ROWS];
     }
     npu->ldtile.active = false;
     npu->done = true;
@@ -168,8 +168,8 @@ static void compute_with_unknowns(NpuCore *npu, unsigned i)
     NpuTmul *tmul = &npu->tmul;
 
     tmul->sums[i] = empty_sums;
-    for (unsigned k = 0; k < NPU_LANES; k++) {
-        for (unsigned j = 0; j < NPU_LANES; j++) {
+    for (unsigned k = 0; k < NPU_ARRAY_SIZE; k++) {
+        for (unsigned j = 0; j < NPU_ARRAY_SIZE; j++) {
             multiply(&tmul->sums[i], tmul->inputs[i], npu->weights[k], k, j);
         }
     }
@@ -184,10 +184,10 @@ static void compute_whole(NpuCore *npu)
     NpuTmul *tmul = &npu->tmul;
     unsigned rows = tmul->rows;
     unsigned a_base = tmul->a_base;
-    float w[NPU_LANES][NPU_LANES];
+    float w[NPU_ARRAY_SIZE][NPU_ARRAY_SIZE];
     bool weights_known = true;
 
-    for (unsigned k = 0; k < NPU_LANES; k++) {
+    for (unsigned k = 0; k < NPU_ARRAY_SIZE; k++) {
         w[k][0] = npu_element(npu->weights[k], 0);
         w[k][1] = npu_element(npu->weights[k], 1);
         w[k][2] = npu_element(npu->weights[k], 2);
@@ -195,13 +195,13 @@ static void compute_whole(NpuCore *npu)
         weights_known &= npu->weights[k].known;
     }
     for (unsigned i = 0; i < rows; i++) {
-        NpuRow input = npu->l0a[(a_base + i) % NPU_ROWS];
+        NpuRow input = npu->l0a[(a_base + i) % NPU_L0A_ROWS];
         float a0 = npu_element(input, 0), a1 = npu_element(input, 1);
         float a2 = npu_element(input, 2), a3 = npu_element(input, 3);
         NpuSums *sums = &tmul->sums[i];
 
         tmul->inputs[i] = input;
-        for (unsigned j = 0; j < NPU_LANES; j++) {
+        for (unsigned j = 0; j < NPU_ARRAY_SIZE; j++) {
             sums->lane[j] = (int32_t)(a0 * w[0][j] + a1 * w[1][j] +
                                       a2 * w[2][j] + a3 * w[3][j]);
         }

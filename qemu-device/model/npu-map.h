@@ -1,16 +1,38 @@
 /*
  * The NPU's address map and sizes.  docs/device.md is the reference.
  *
+ * The front end reads this file, so each value is a number, or is made from
+ * earlier names with + - * and <<.
+ *
  * SPDX-License-Identifier: MIT
  */
 
 #ifndef NPU_MAP_H
 #define NPU_MAP_H
 
+/* Where the window is on the CPU's bus. */
 enum {
-    NPU_LANES = 4,      /* the array is NPU_LANES x NPU_LANES */
-    NPU_ROWS = 64,      /* of L0A, of L0C, and of the tallest TMUL */
-    NPU_ALL_LANES = (1 << NPU_LANES) - 1,
+    NPU_ADDRESS = 0x20000000,
+    NPU_WINDOW_SIZE = 0x10000,
+};
+
+/* The array has this many rows and columns; a buffer row has as many lanes. */
+enum {
+    NPU_ARRAY_SIZE = 4,
+};
+
+/* Sizes in rows.  Each is a power of two, because row numbers wrap around. */
+enum {
+    NPU_L0A_ROWS = 64,
+    NPU_L0B_ROWS = 4,
+    NPU_L0C_ROWS = 64,
+    NPU_TMUL_MAX_ROWS = 64,
+};
+
+/* A row of L0A or L0B holds int8 values, and a row of L0C int32 values. */
+enum {
+    NPU_INPUT_ROW_BYTES = NPU_ARRAY_SIZE,
+    NPU_L0C_ROW_BYTES = 4 * NPU_ARRAY_SIZE,
 };
 
 /* Byte offsets in the window. */
@@ -22,12 +44,11 @@ enum {
     NPU_C_BASE = 0x10,
     NPU_M_ROWS = 0x14,
     NPU_L0A = 0x100,
-    NPU_L0A_END = 0x200,
+    NPU_L0A_END = NPU_L0A + NPU_L0A_ROWS * NPU_INPUT_ROW_BYTES,
     NPU_L0B = 0x200,
-    NPU_L0B_END = 0x210,
+    NPU_L0B_END = NPU_L0B + NPU_L0B_ROWS * NPU_INPUT_ROW_BYTES,
     NPU_L0C = 0x300,
-    NPU_L0C_END = 0x700,
-    NPU_WINDOW_SIZE = 0x10000,
+    NPU_L0C_END = NPU_L0C + NPU_L0C_ROWS * NPU_L0C_ROW_BYTES,
 };
 
 /* Bits of CMD. */

@@ -5,7 +5,7 @@
 #include <assert.h>
 #include <string.h>
 
-#include "npu-check.h"
+#include "check/npu-check.h"
 
 enum {
     STATE_BYTES = 12,

@@ -6,7 +6,7 @@
 #ifndef HOST_BUS_H
 #define HOST_BUS_H
 
-#include "npu-check.h"
+#include "check/npu-check.h"
 #include "npu.h"
 #include "testing.h"
 

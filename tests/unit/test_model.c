@@ -5,7 +5,7 @@
 #include <glob.h>
 #include <string.h>
 
-#include "npu-check.h"
+#include "check/npu-check.h"
 #include "testing.h"
 #include "trace_reader.h"
 

@@ -4,7 +4,7 @@
  */
 #include <string.h>
 
-#include "npu-check.h"
+#include "check/npu-check.h"
 #include "testing.h"
 
 enum {
@@ -134,8 +134,12 @@ TEST(a_run_without_errors_reads_what_an_untimed_reference_does)
 {
     unsigned compared = 0;
 
-    for (random_state = 1; compared < 100 * SEEDS;)
+    for (int seed = 0; seed < SEEDS; seed++) {
+        random_state = seed;
         compared += compare_with_reference();
+    }
+    /* A checker that rejected every read would leave nothing to compare. */
+    assert_true(compared >= 100 * SEEDS);
 }
 
 TEST(whole_commands_and_cycle_steps_agree)

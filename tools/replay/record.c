@@ -119,11 +119,12 @@ static void send_commands(uint64_t cycle)
         send_event("ldtile", json_pack("{s:I, s:I}", "cycle", cycle, "last_busy",
                                        npu_ldtile_last_busy(&npu)));
     if (tmul->active && tmul->start == cycle)
-        send_event("tmul", json_pack("{s:I, s:I, s:i, s:i, s:b, s:o, s:o}", "cycle", cycle,
-                                     "last_busy", npu_tmul_last_busy(&npu), "a_base", tmul->a_base,
-                                     "c_base", tmul->c_base, "acc", tmul->acc, "weights",
-                                     row_words(npu.weights, NPU_LANES, 0, NPU_LANES), "inputs",
-                                     row_words(npu.l0a, NPU_ROWS, tmul->a_base, tmul->rows)));
+        send_event("tmul",
+                   json_pack("{s:I, s:I, s:i, s:i, s:b, s:o, s:o}", "cycle", cycle, "last_busy",
+                             npu_tmul_last_busy(&npu), "a_base", tmul->a_base, "c_base",
+                             tmul->c_base, "acc", tmul->acc, "weights",
+                             row_words(npu.weights, NPU_ARRAY_SIZE, 0, NPU_ARRAY_SIZE), "inputs",
+                             row_words(npu.l0a, NPU_L0A_ROWS, tmul->a_base, tmul->rows)));
 }
 
 /* False if the trace and the model differ. */

@@ -5,8 +5,8 @@
  * Plays a trace into the model, and into the RTL if there is any. It sends an event for the
  * first difference or bad line, one for each kind of finding, and one with the totals.
  */
+#include "cosim/npu-rtl.h"
 #include "events.h"
-#include "npu-rtl.h"
 
 typedef struct {
     uint64_t count;

@@ -11,12 +11,13 @@ static void copy_rows(uint32_t *words, uint32_t *known, const NpuRow *rows, int 
     }
 }
 
-/* The row that the TMUL uses in this cycle, in the stage that starts `delay` cycles after it. */
-static uint32_t tmul_row(const NpuCore *npu, unsigned base, unsigned delay)
+/* The row, plus one, that the TMUL uses now in a buffer of `depth` rows; 0 for none. The TMUL
+ * reaches that buffer `delay` cycles after it starts. */
+static uint32_t tmul_row(const NpuCore *npu, unsigned base, unsigned depth, unsigned delay)
 {
     uint64_t i = npu->cycle - npu->tmul.start - delay;
 
-    return npu->tmul.active && i < npu->tmul.rows ? (base + i) % NPU_ROWS + 1 : 0;
+    return npu->tmul.active && i < npu->tmul.rows ? (base + i) % depth + 1 : 0;
 }
 
 void signals_before_cycle(signals_t *s, const NpuCore *npu)
@@ -31,18 +32,19 @@ void signals_before_cycle(signals_t *s, const NpuCore *npu)
     s->done[0] = npu->done;
     s->ldtile_busy[0] = !!(busy & NPU_LDTILE);
     s->tmul_busy[0] = !!(busy & NPU_TMUL);
-    copy_rows(s->weights, s->weights_known, npu->weights, NPU_LANES);
-    copy_rows(s->l0b, s->l0b_known, npu->l0b, NPU_LANES);
-    copy_rows(s->l0a, s->l0a_known, npu->l0a, NPU_ROWS);
-    for (int i = 0; i < NPU_ROWS; i++) {
-        memcpy(&s->l0c[NPU_LANES * i], npu->l0c[i].lane, sizeof npu->l0c[i].lane);
+    copy_rows(s->weights, s->weights_known, npu->weights, NPU_ARRAY_SIZE);
+    copy_rows(s->l0b, s->l0b_known, npu->l0b, NPU_L0B_ROWS);
+    copy_rows(s->l0a, s->l0a_known, npu->l0a, NPU_L0A_ROWS);
+    for (int i = 0; i < NPU_L0C_ROWS; i++) {
+        memcpy(&s->l0c[NPU_ARRAY_SIZE * i], npu->l0c[i].lane, sizeof npu->l0c[i].lane);
         s->l0c_known[i] = npu->l0c[i].known;
     }
 
-    s->l0a_reading[0] = tmul_row(npu, npu->tmul.a_base, NPU_FETCH_DELAY);
-    s->l0c_writing[0] = tmul_row(npu, npu->tmul.c_base, NPU_LAND_DELAY);
-    s->l0b_reading[0] =
-        age - NPU_FETCH_DELAY < NPU_LANES ? (npu->ldtile.b_base - age) % NPU_LANES + 1 : 0;
+    s->l0a_reading[0] = tmul_row(npu, npu->tmul.a_base, NPU_L0A_ROWS, NPU_FETCH_DELAY);
+    s->l0c_writing[0] = tmul_row(npu, npu->tmul.c_base, NPU_L0C_ROWS, NPU_LAND_DELAY);
+    s->l0b_reading[0] = age - NPU_FETCH_DELAY < NPU_ARRAY_SIZE
+                            ? (npu->ldtile.b_base + NPU_ARRAY_SIZE - age) % NPU_L0B_ROWS + 1
+                            : 0;
     s->shifting[0] = age >= NPU_ARRAY_DELAY;
     s->shifting_in[0] = s->shifting[0] ? npu->ldtile.fetched.word : 0;
 }
@@ -51,10 +53,10 @@ void signals_after_cycle(signals_t *s, const NpuCore *npu)
 {
     const NpuTmul *tmul = &npu->tmul;
 
-    for (unsigned k = 0; k < NPU_LANES; k++) {
-        for (unsigned j = 0; j < NPU_LANES; j++) {
+    for (unsigned k = 0; k < NPU_ARRAY_SIZE; k++) {
+        for (unsigned j = 0; j < NPU_ARRAY_SIZE; j++) {
             uint64_t i = npu->cycle - 1 - tmul->start - NPU_ARRAY_DELAY - k - j;
-            uint32_t *cell = &s->cell[NPU_LANES * k + j];
+            uint32_t *cell = &s->cell[NPU_ARRAY_SIZE * k + j];
 
             *cell = 0;
             if (tmul->active && i < tmul->rows)

@@ -5,7 +5,7 @@
 #ifndef SIGNALS_H
 #define SIGNALS_H
 
-#include "npu-core.h"
+#include "model/npu-core.h"
 
 /* The state at the start of a cycle. X(name, how many) */
 #define EACH_STATE_SIGNAL(X)                                                                       \
@@ -16,14 +16,14 @@
     X(done, 1)                                                                                     \
     X(ldtile_busy, 1)                                                                              \
     X(tmul_busy, 1)                                                                                \
-    X(weights, NPU_LANES)                                                                          \
-    X(weights_known, NPU_LANES)                                                                    \
-    X(l0b, NPU_LANES)                                                                              \
-    X(l0b_known, NPU_LANES)                                                                        \
-    X(l0a, NPU_ROWS)                                                                               \
-    X(l0a_known, NPU_ROWS)                                                                         \
-    X(l0c, NPU_ROWS *NPU_LANES)                                                                    \
-    X(l0c_known, NPU_ROWS)
+    X(weights, NPU_ARRAY_SIZE)                                                                     \
+    X(weights_known, NPU_ARRAY_SIZE)                                                               \
+    X(l0b, NPU_L0B_ROWS)                                                                           \
+    X(l0b_known, NPU_L0B_ROWS)                                                                     \
+    X(l0a, NPU_L0A_ROWS)                                                                           \
+    X(l0a_known, NPU_L0A_ROWS)                                                                     \
+    X(l0c, NPU_L0C_ROWS *NPU_ARRAY_SIZE)                                                           \
+    X(l0c_known, NPU_L0C_ROWS)
 
 /* What happens during it. A row is given plus one, so that 0 is none. */
 #define EACH_ACTIVITY_SIGNAL(X)                                                                    \
@@ -32,7 +32,7 @@
     X(l0c_writing, 1)                                                                              \
     X(shifting, 1)                                                                                 \
     X(shifting_in, 1)                                                                              \
-    X(cell, NPU_LANES *NPU_LANES)
+    X(cell, NPU_ARRAY_SIZE *NPU_ARRAY_SIZE)
 
 /* A cell is 0 when idle. Otherwise it has the element of A in bits 0-7, the TMUL's row in bits
  * 8-13, and from bit 14 the partial sum that leaves it, plus this. */

@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-#include "npu-trace.h"
+#include "trace/npu-trace.h"
 
 typedef struct {
     FILE *file;

@@ -16,7 +16,7 @@ from ..report import Failure, say
 from ..settings import Design
 
 BRIDGE = paths.ROOT / "tools" / "rtl"
-ABI = paths.ROOT / "qemu-device" / "model" / "npu-rtl-abi.h"
+ABI = paths.ROOT / "qemu-device" / "cosim" / "npu-rtl-abi.h"
 SOURCE_SUFFIXES = (".v", ".sv")
 HEADER_SUFFIXES = (".vh", ".svh")
 BUILD_SECONDS = 900

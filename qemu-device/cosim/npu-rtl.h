@@ -7,7 +7,7 @@
 #ifndef NPU_RTL_H
 #define NPU_RTL_H
 
-#include "npu-check.h"
+#include "../check/npu-check.h"
 #include "npu-rtl-abi.h"
 
 typedef enum NpuRtlCheck {
@@ -30,15 +30,15 @@ typedef struct NpuRowOrigin {
     uint8_t a_row;
     bool acc;
     NpuRow input;
-    NpuRow weights[NPU_LANES];
+    NpuRow weights[NPU_ARRAY_SIZE];
     NpuSums before;
-    uint32_t by_signs[NPU_SIGN_CHOICES][NPU_LANES];
+    uint32_t by_signs[NPU_SIGN_CHOICES][NPU_ARRAY_SIZE];
 } NpuRowOrigin;
 
 typedef struct NpuRtl {
     const NpuRtlLibrary *library;
     NpuRtlCheck check;
-    NpuRowOrigin origins[NPU_ROWS];
+    NpuRowOrigin origins[NPU_L0C_ROWS];
 } NpuRtl;
 
 /* No text holds a tab or a new line.  The last two may be empty. */

@@ -167,9 +167,10 @@ static void describe_wrap(const NpuCore *npu, const NpuAccess *access,
                           char *text, size_t size)
 {
     unsigned started = access->value & ~npu_busy_engines(npu, access->cycle);
-    bool in_l0a = npu->a_base + npu->m_rows >= NPU_ROWS;
+    bool in_l0a = npu->a_base + npu->m_rows >= NPU_L0A_ROWS;
+    bool in_l0b = npu->b_base + NPU_ARRAY_SIZE > NPU_L0B_ROWS;
 
-    if ((started & NPU_LDTILE) && npu->b_base != 0) {
+    if ((started & NPU_LDTILE) && in_l0b) {
         snprintf(text, size, "An LDTILE from B_BASE %d runs past the end of "
                  "L0B.", npu->b_base);
     } else {

@@ -11,7 +11,7 @@
 
 #include <stddef.h>
 
-#include "npu-core.h"
+#include "../model/npu-core.h"
 
 /* Errors come first. */
 typedef enum NpuKind {

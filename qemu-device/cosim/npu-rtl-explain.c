@@ -20,7 +20,7 @@ static uint32_t product(const NpuRowOrigin *origin, unsigned lane,
 {
     uint32_t sum = 0;
 
-    for (unsigned k = 0; k < NPU_LANES; k++) {
+    for (unsigned k = 0; k < NPU_ARRAY_SIZE; k++) {
         sum += element(origin->input, k, signs & NPU_UNSIGNED_INPUTS) *
                element(origin->weights[k], lane, signs & NPU_UNSIGNED_WEIGHTS);
     }
@@ -32,7 +32,7 @@ void npu_rtl_note_tmul(NpuRtl *rtl, const NpuCore *npu)
     const NpuTmul *tmul = &npu->tmul;
 
     for (unsigned i = 0; i < tmul->rows; i++) {
-        unsigned row = (tmul->c_base + i) % NPU_ROWS;
+        unsigned row = (tmul->c_base + i) % NPU_L0C_ROWS;
         NpuRowOrigin *origin = &rtl->origins[row];
 
         if (!tmul->acc) {
@@ -40,15 +40,15 @@ void npu_rtl_note_tmul(NpuRtl *rtl, const NpuCore *npu)
         }
         origin->tmuls++;
         origin->cycle = tmul->start;
-        origin->a_row = (tmul->a_base + i) % NPU_ROWS;
+        origin->a_row = (tmul->a_base + i) % NPU_L0A_ROWS;
         origin->acc = tmul->acc;
         origin->input = npu->l0a[origin->a_row];
         origin->before = npu->l0c[row];
-        for (unsigned k = 0; k < NPU_LANES; k++) {
+        for (unsigned k = 0; k < NPU_ARRAY_SIZE; k++) {
             origin->weights[k] = npu->weights[k];
         }
         for (unsigned signs = 1; signs < NPU_SIGN_CHOICES; signs++) {
-            for (unsigned j = 0; j < NPU_LANES; j++) {
+            for (unsigned j = 0; j < NPU_ARRAY_SIZE; j++) {
                 origin->by_signs[signs][j] += product(origin, j, signs);
             }
         }
@@ -116,7 +116,7 @@ static void guess_from_result(const NpuRowOrigin *origin, const NpuSums *row,
             return;
         }
     }
-    for (unsigned j = 0; j < NPU_LANES && actual != 0; j++) {
+    for (unsigned j = 0; j < NPU_ARRAY_SIZE && actual != 0; j++) {
         if (actual == row->lane[j]) {
             snprintf(hint, NPU_TEXT_SIZE, "That is the value of lane %u, as if "
                      "lanes were swapped.", j);

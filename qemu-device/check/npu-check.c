@@ -17,8 +17,9 @@ static unsigned check_command(const NpuCore *npu, uint32_t word, uint64_t cycle)
     unsigned busy = npu_busy_engines(npu, cycle);
     bool ldtile = asked & ~busy & NPU_LDTILE;
     bool tmul = asked & ~busy & NPU_TMUL;
-    bool rows_wrap = npu->a_base + npu->m_rows >= NPU_ROWS ||
-                     npu->c_base + npu->m_rows >= NPU_ROWS;
+    bool rows_wrap = npu->a_base + npu->m_rows >= NPU_L0A_ROWS ||
+                     npu->c_base + npu->m_rows >= NPU_L0C_ROWS;
+    bool tile_wraps = npu->b_base + NPU_ARRAY_SIZE > NPU_L0B_ROWS;
 
     return raise_if(asked == 0, NPU_EMPTY_COMMAND) |
            raise_if(asked == (NPU_LDTILE | NPU_TMUL), NPU_BOTH_COMMANDS) |
@@ -26,15 +27,16 @@ static unsigned check_command(const NpuCore *npu, uint32_t word, uint64_t cycle)
            raise_if(tmul && (busy & NPU_LDTILE), NPU_TMUL_DURING_LDTILE) |
            raise_if(ldtile && (busy & NPU_TMUL), NPU_LDTILE_DURING_TMUL) |
            raise_if(tmul && rows_wrap, NPU_RANGE_WRAPS) |
-           raise_if(ldtile && npu->b_base != 0, NPU_RANGE_WRAPS);
+           raise_if(ldtile && tile_wraps, NPU_RANGE_WRAPS);
 }
 
 /* Will the running LDTILE read this row of L0B after @cycle? */
 static bool l0b_awaited(const NpuCore *npu, unsigned row, uint64_t cycle)
 {
-    unsigned turn = (npu->ldtile.b_base + NPU_LANES - 1 - row) % NPU_LANES;
+    unsigned last_row = npu->ldtile.b_base + NPU_ARRAY_SIZE - 1;
+    unsigned turn = (last_row - row) % NPU_L0B_ROWS;
 
-    return npu->ldtile.active &&
+    return npu->ldtile.active && turn < NPU_ARRAY_SIZE &&
            npu->ldtile.start + NPU_FETCH_DELAY + turn > cycle;
 }
 
@@ -81,7 +83,7 @@ static unsigned check_l0c_read(const NpuCore *npu, const NpuAccess *access)
     const NpuTmul *tmul = &npu->tmul;
     uint64_t cycle = npu_l0c_read_cycle(npu, access->cycle);
     unsigned row = npu_row_at(access->offset);
-    unsigned i = (row - tmul->c_base) % NPU_ROWS;
+    unsigned i = (row - tmul->c_base) % NPU_L0C_ROWS;
     bool pending = tmul->active && i >= tmul->landed && i < tmul->rows;
     bool early = pending && tmul->start + NPU_LAND_DELAY + i >= cycle;
     unsigned known = pending && !early ? known_by(npu, row, cycle)

@@ -9,8 +9,6 @@
 
 #include "npu-rtl.h"
 
-#define BOARD_BASE 0x20000000u
-
 /* The course's RTL never takes more than 66 cycles. */
 enum { PATIENCE = 100000 };
 
@@ -32,7 +30,7 @@ static NpuRtlAnswer ask_rtl(const NpuRtl *rtl, const NpuAccess *access,
     bool should_hang = model.hangs && rtl->check != NPU_RTL_OFF;
     NpuRtlRequest request = {
         .cycle = access->cycle,
-        .address = BOARD_BASE + access->offset,
+        .address = NPU_ADDRESS + access->offset,
         .data = (access->value & mask) << (8 * byte),
         /* The model gives such a read up at once, so the RTL must as well. */
         .patience = should_hang ? model.ack - access->cycle : PATIENCE,

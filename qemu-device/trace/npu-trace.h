@@ -7,7 +7,7 @@
 #ifndef NPU_TRACE_H
 #define NPU_TRACE_H
 
-#include "npu-core.h"
+#include "../model/npu-core.h"
 
 enum { NPU_TRACE_LINE_SIZE = 80 };
 

@@ -19,8 +19,7 @@ from ..events import Tmul
 from .recording import Recording
 
 L0A, L0B, L0C = (HARDWARE[f"NPU_{name}"] for name in ("L0A", "L0B", "L0C"))
-ROWS = {name: HARDWARE[size] for name, size
-        in [("l0a", "NPU_L0A_ROWS"), ("l0b", "NPU_L0B_ROWS"), ("l0c", "NPU_L0C_ROWS")]}
+ROWS = {name: HARDWARE[f"NPU_{name.upper()}_ROWS"] for name in ("l0a", "l0b", "l0c")}
 MOST_PRODUCTS = 64
 MOST_SIZE = 256
 MOST_CANDIDATES = 80

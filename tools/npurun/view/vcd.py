@@ -6,9 +6,10 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..definitions import HARDWARE
 from .recording import Recording
 
-NPU_ADDRESS = 0x2000_0000
+NPU_ADDRESS = HARDWARE["NPU_ADDRESS"]
 PERIOD = 10  # ns; the clock rises at the start of each cycle
 MOST_CLOCKED_CYCLES = 4_000_000
 CELL_SUM_BIAS = 1 << 17  # tools/replay/signals.h describes a cell

@@ -10,13 +10,13 @@ from .tflite import Tensor
 @dataclass(eq=False)
 class Block:
     size: int
-    first: int  # the layers that need it
+    first: int  # the first and last layers that use it
     last: int
     offset: int = 0
 
 
 def plan(layers: list[Layer], source: Tensor, result: Tensor) -> tuple[dict[Tensor, int], int]:
-    """Each computed tensor's offset, and the size of the arena. Constants have no place in it."""
+    """Each computed tensor's offset, and the size of the arena. Constants are stored elsewhere."""
 
     def new_block(tensor: Tensor, layer: int) -> Block:
         return Block(tensor.size + -tensor.size % 4, layer, layer)
@@ -32,8 +32,8 @@ def plan(layers: list[Layer], source: Tensor, result: Tensor) -> tuple[dict[Tens
     # The largest first, each in the lowest gap that holds it.
     placed: list[Block] = []
     for block in sorted(dict.fromkeys(blocks.values()), key=lambda block: -block.size):
-        rivals = (one for one in placed if one.first <= block.last and block.first <= one.last)
-        for other in sorted(rivals, key=lambda other: other.offset):
+        live = (one for one in placed if one.first <= block.last and block.first <= one.last)
+        for other in sorted(live, key=lambda other: other.offset):
             if other.offset < block.offset + block.size:
                 block.offset = max(block.offset, other.offset + other.size)
         placed.append(block)

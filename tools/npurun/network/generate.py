@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Writing the C. It holds only numbers and the project's words, never a name from the model."""
+"""Writing the C. No text from the model, such as a tensor's name, is ever copied into it."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ..report import Failure
 from . import arena, operators, tflite
+from .fields import Unusable
 from .layer import Layer
 from .quantise import activation, require, values
 from .tflite import Tensor
@@ -29,7 +30,7 @@ def _rows(items: list[str], per_row: int) -> str:
 
 
 def _words(name: str, array: NDArray[Any]) -> str:
-    """int8 data as words, which aligns it, and which the compiler reads four times as fast."""
+    """int8 data as 32-bit words, so that it is aligned and compiles four times as fast."""
     data = array.tobytes()
     words = np.frombuffer(data + bytes(-len(data) % 4), "<u4").tolist()
     return f"static const uint32_t {name}[] = {_rows([f'{w:#010x}' for w in words], 8)};\n"
@@ -105,7 +106,7 @@ def compile_model(name: str, file: bytes, on_npu: bool, most_bytes: int) -> Netw
         source, result = activation(model.inputs[0]), activation(model.outputs[0])
         network = Network(source, result, layers, *arena.plan(layers, source, result))
         require(network.arena_size <= most_bytes, "its tensors do not fit in the guest's memory")
-    except tflite.Unusable as problem:
+    except Unusable as problem:
         raise Failure("bad-input", f"{name}: {problem}") from None
     except tflite.DAMAGE:
         raise Failure("bad-input", f"{name}: the file is truncated or corrupt") from None

@@ -9,14 +9,14 @@ from .quantise import require
 from .tflite import Operator, Tensor
 
 MOST_WINDOW_REACH = 4096
-# A chunk of output pixels should fill about so much scratch memory.
+# The approximate size of the scratch memory for one chunk of output pixels.
 CHUNK_BYTES = 48 << 10
 
 
 @dataclass
 class Layer:
     function: str
-    structure: str  # the C type of the parameters; with none, the output is the input
+    structure: str  # the C type of the parameters; if empty, the output is the same as the input
     parameters: dict[str, Any]  # numbers, tuples, dictionaries and arrays
     inputs: list[Tensor]
     output: Tensor
@@ -53,12 +53,12 @@ def _axis(size: int, window: int, stride: int, dilation: int, same: bool) -> dic
 
 def sliding_window(operator: Operator, image: Tensor, output: Tensor, channels: int,
                    size: tuple[int, ...], dilation: tuple[int, int] = (1, 1)) -> dict[str, Any]:
-    """An nn_window_t. Every such operator's options start with padding, stride_w and stride_h."""
+    """An nn_window_t."""
     require(len(image.shape) == 4, f"its input has shape {image.shape}, and needs four axes")
-    padding = operator.options.number(0, "Int8")
-    require(padding in (0, 1), "its padding is neither SAME nor VALID")
-    y, x = (_axis(image.shape[1 + i], size[i], operator.options.number(2 - i, "Int32"), dilation[i],
-                  padding == 0) for i in range(2))
+    options = operator.options
+    require(options.padding in ("SAME", "VALID"), "its padding is neither SAME nor VALID")
+    y, x = (_axis(image.shape[1 + i], size[i], stride, dilation[i], options.padding == "SAME")
+            for i, stride in enumerate((options.stride_h, options.stride_w)))
     expect_shape(output, (image.shape[0], y["output"], x["output"], channels))
     require((y["input"] + y["window"] * dilation[0]) * (x["input"] + x["window"] * dilation[1])
             * image.shape[3] < 2**28 and math.prod(size) <= 2**16, "its window is too large")
@@ -66,7 +66,7 @@ def sliding_window(operator: Operator, image: Tensor, output: Tensor, channels: 
 
 
 def chunk_for(output: Tensor, taps: int, group_inputs: int, group_outputs: int) -> int:
-    """Pixels for each product: whole panels of npu_gemm's, unless one pixel is very large."""
+    """Output pixels per GEMM: a multiple of npu_gemm's panel, unless one pixel is very large."""
     fitting = CHUNK_BYTES // (taps * (4 + group_inputs) + 4 * group_outputs)
     chunk = fitting // 32 * 32 or min(32, 16 * fitting + 1)
     return min(chunk, math.prod(output.shape[:3]))

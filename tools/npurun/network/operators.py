@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from . import weighted
+from .fields import Unusable
 from .layer import Layer, chunk_for, expect_shape, operand, sliding_window
 from .quantise import (activation, checked, fixed_point, output_range, require, scale_of, values,
                        zero_point_of)
-from .tflite import Model, Operator, Tensor, Unusable
+from .tflite import Model, Operator, Tensor
 
 ADD_AXES, ADD_SHIFT = 4, 20
-ADD_TABLES_PAY_FROM = 512
+ADD_TABLES_MIN_SIZE = 512
 SOFTMAX_FRACTION_BITS = 26
 
 
@@ -25,12 +26,13 @@ def _ends(operator: Operator) -> tuple[Tensor, Tensor]:
 
 def pool(operator: Operator, on_npu: bool) -> Layer:
     source, output = _ends(operator)
-    size = (operator.options.number(4, "Int32"), operator.options.number(3, "Int32"))
+    options = operator.options
+    size = (options.filter_height, options.filter_width)
     channels = source.shape[-1] if source.shape else 0
     window = sliding_window(operator, source, output, channels, size)
     window["chunk"] = chunk_for(output, math.prod(size), 4, 4)
     layer = Layer("nn_max_pool", "nn_pool_t", {
-        "window": window, "range": output_range(output, operator.options.number(5, "Int8")),
+        "window": window, "range": output_range(output, options.fused_activation_function),
     }, [source], output)
     if operator.name == "MAX_POOL_2D":
         return layer
@@ -51,7 +53,7 @@ def mean(operator: Operator, on_npu: bool) -> Layer:
         source.shape[:axes[0]], source.shape[axes[0]:axes[-1] + 1], source.shape[axes[-1] + 1:]))
     require(output.size == batches * channels, f"its output has the wrong shape, {output.shape}")
 
-    # The reference kernel folds the division into the multiplier, keeping what bits it can.
+    # The reference kernel folds the division into the multiplier, keeping as many bits as fit.
     multiplier, shift = fixed_point(scale_of(source) / scale_of(output))
     bits = min(count.bit_length() - 1, 31 + shift)
     channel = (-zero_point_of(source) * count, ((multiplier << bits) // count, shift - bits))
@@ -62,7 +64,7 @@ def mean(operator: Operator, on_npu: bool) -> Layer:
 
 
 def _broadcast(addends: list[Tensor], output: Tensor) -> tuple[list[int], list[list[int]]]:
-    """The output's shape, with like axes joined, and each addend's strides along it."""
+    """The output's shape, with axes that broadcast alike merged, and each addend's strides."""
     try:
         expect_shape(output, np.broadcast_shapes(*(addend.shape for addend in addends)))
     except ValueError:
@@ -84,11 +86,11 @@ def add(operator: Operator, on_npu: bool) -> Layer:
     common = 2 * max(map(scale_of, addends))
     parameters: dict[str, Any] = {
         "shape": tuple(shape), "scale": fixed_point(common / (2**ADD_SHIFT * scale_of(output))),
-        "range": output_range(output, operator.options.number(0, "Int8"))}
+        "range": output_range(output, operator.options.fused_activation_function)}
     for name, addend, own in zip(("first", "second"), addends, strides):
         parameters[name] = {"zero_point": zero_point_of(addend), "strides": tuple(own),
                             "scale": fixed_point(scale_of(addend) / common)}
-    tables = on_npu and output.size >= ADD_TABLES_PAY_FROM
+    tables = on_npu and output.size >= ADD_TABLES_MIN_SIZE
     return Layer("nn_add", "nn_add_t", parameters, addends, output,
                  scratch="NN_ADD_SCRATCH" if tables else "")
 
@@ -98,9 +100,9 @@ def softmax(operator: Operator, on_npu: bool) -> Layer:
     expect_shape(output, source.shape)
     require(zero_point_of(output) == -128 and abs(256 * scale_of(output) - 1) <= 0.001,
             "its output must have a scale of 1/256 and a zero point of -128")
-    real = operator.options.number(0, "Float32") * scale_of(source) * 2**SOFTMAX_FRACTION_BITS
+    real = operator.options.beta * scale_of(source) * 2**SOFTMAX_FRACTION_BITS
     require(real > 1 and source.shape, "its beta times its input's scale is too small")
-    # From here up, only the largest inputs count, so a larger scale would change nothing.
+    # At this scale only the largest inputs affect the output, so a larger scale can be clamped.
     scale = fixed_point(real) if real < 2**30 - 1 else (2**31 - 1, 30)
     length = source.shape[-1]
     return Layer("nn_softmax", "nn_softmax_t", {
@@ -109,16 +111,21 @@ def softmax(operator: Operator, on_npu: bool) -> Layer:
 
 def reshape(operator: Operator, on_npu: bool) -> Layer:
     source, output = _ends(operator)
-    require(source.size == output.size, f"it cannot take {source.shape} to {output.shape}")
+    require(source.size == output.size, f"it cannot reshape {source.shape} to {output.shape}")
     return Layer("nn_reshape", "", {}, [source], output)
 
 
-# With the number that the schema's BuiltinOptions gives to the type of each one's options.
-SUPPORTED: dict[str, tuple[Callable[[Operator, bool], Layer], int]] = {
-    "ADD": (add, 11), "AVERAGE_POOL_2D": (pool, 5), "CONV_2D": (weighted.convolution, 1),
-    "DEPTHWISE_CONV_2D": (weighted.convolution, 2), "MAX_POOL_2D": (pool, 5),
-    "FULLY_CONNECTED": (weighted.fully_connected, 8),
-    "MEAN": (mean, 27), "RESHAPE": (reshape, 17), "SOFTMAX": (softmax, 9),
+# For each operator: the function that lowers it, and the name of its table in schema.OPTIONS.
+SUPPORTED: dict[str, tuple[Callable[[Operator, bool], Layer], str]] = {
+    "ADD": (add, "AddOptions"),
+    "AVERAGE_POOL_2D": (pool, "Pool2DOptions"),
+    "CONV_2D": (weighted.convolution, "Conv2DOptions"),
+    "DEPTHWISE_CONV_2D": (weighted.convolution, "DepthwiseConv2DOptions"),
+    "FULLY_CONNECTED": (weighted.fully_connected, "FullyConnectedOptions"),
+    "MAX_POOL_2D": (pool, "Pool2DOptions"),
+    "MEAN": (mean, "ReducerOptions"),
+    "RESHAPE": (reshape, "ReshapeOptions"),
+    "SOFTMAX": (softmax, "SoftmaxOptions"),
 }
 
 
@@ -144,7 +151,7 @@ def lower(model: Model, on_npu: bool, most_bytes: int) -> list[Layer]:
         lower_one, options_type = SUPPORTED[operator.name]
         try:
             require(len(operator.outputs) == 1, "it must have one output")
-            require(operator.options_type in (0, options_type), "its options are another's")
+            operator.read_options(options_type)
             layer = lower_one(operator, on_npu)
             for tensor in set(layer.inputs) - written:
                 most_bytes -= values(tensor).size
@@ -158,5 +165,5 @@ def lower(model: Model, on_npu: bool, most_bytes: int) -> list[Layer]:
         layer.operator = operator.name
         written.add(layer.output)
         layers.append(layer)
-    require(layers and activation(model.outputs[0]) in written, "nothing computes its output")
+    require(layers and activation(model.outputs[0]) in written, "no operator computes its output")
     return layers

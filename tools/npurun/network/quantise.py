@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .tflite import Tensor, Unusable
+from .fields import Unusable
+from .tflite import Tensor
 
 MOST_ELEMENTS = 16 << 20
-# By the schema's ActivationFunctionType: NONE, RELU, RELU_N1_TO_1 and RELU6.
-ACTIVATION_LIMITS = [(-math.inf, math.inf), (0, math.inf), (-1, 1), (0, 6)]
+ACTIVATION_LIMITS = {"NONE": (-math.inf, math.inf), "RELU": (0, math.inf),
+                     "RELU_N1_TO_1": (-1, 1), "RELU6": (0, 6)}
 
 Scale = tuple[int, int]
 
@@ -48,7 +49,7 @@ def values(tensor: Tensor) -> NDArray[Any]:
     if tensor.data is None:
         raise Unusable(f"tensor '{tensor.name}' must be a constant")
     require(len(tensor.data) == tensor.size * dtype.itemsize,
-            f"the data of tensor '{tensor.name}' does not fit its shape")
+            f"the data of tensor '{tensor.name}' does not match its shape")
     return tensor.data.view(dtype).reshape(tensor.shape)
 
 
@@ -62,7 +63,7 @@ def zero_point_of(tensor: Tensor) -> int:
 
 def fixed_point(real: float) -> Scale:
     """An nn_scale_t."""
-    require(0 <= real < 2**30 - 1, f"it scales by {real:g}, which is out of range")
+    require(0 <= real < 2**30 - 1, f"its scale factor, {real:g}, is out of range")
     fraction, shift = math.frexp(real)
     multiplier = math.floor(fraction * 2**31 + 0.5)
     if multiplier == 2**31:
@@ -79,9 +80,8 @@ def quantised(real: NDArray[Any], tensor: Tensor) -> NDArray[np.int8]:
     return result
 
 
-def output_range(tensor: Tensor, fused: int = 0) -> dict[str, int]:
+def output_range(tensor: Tensor, fused: str = "NONE") -> dict[str, int]:
     """An nn_range_t."""
-    require(0 <= fused < len(ACTIVATION_LIMITS),
-            f"its fused activation, {'TANH' if fused == 4 else fused}, is not supported")
+    require(fused in ACTIVATION_LIMITS, f"its fused activation, {fused}, is not supported")
     low, high = quantised(np.array(ACTIVATION_LIMITS[fused]), tensor).tolist()
     return {"zero_point": zero_point_of(tensor), "min": low, "max": high}

@@ -22,10 +22,11 @@ def _padded(array: NDArray[Any], *axes: int) -> NDArray[Any]:
 
 def _operands(operator: Operator, axes: int, output_axis: int) -> tuple[Tensor, Tensor, Tensor]:
     source, weights = activation(operand(operator, 0)), checked(operand(operator, 1))
-    require(len(weights.shape) == axes, f"its weights have shape {weights.shape}")
+    require(len(weights.shape) == axes, f"its weights, {weights.shape}, must have {axes} axes")
     require(not weights.zero_points.any(), "its weights have a zero point, which is not supported")
     require(len(weights.scales) == 1 or (len(weights.scales), weights.quantised_axis)
-            == (weights.shape[output_axis], output_axis), "its weights' scales are not by output")
+            == (weights.shape[output_axis], output_axis),
+            "its weights must have one scale, or one scale per output channel")
     return source, weights, activation(operator.outputs[0])
 
 
@@ -35,7 +36,7 @@ def _channels(operator: Operator, by_output: NDArray[Any], on_npu: bool) -> list
                                in (*operator.inputs[:2], operator.outputs[0]))
     bias = np.zeros(len(by_output), np.int64)
     if given := operand(operator, 2):
-        require(checked(given, "int32").size == len(bias), "its bias does not fit its weights")
+        require(checked(given, "int32").size == len(bias), "it needs one bias per output channel")
         bias += values(given).ravel()
     if on_npu:
         bias -= zero_point_of(source) * by_output.sum(axis=1, dtype=np.int64)
@@ -50,12 +51,13 @@ def _channels(operator: Operator, by_output: NDArray[Any], on_npu: bool) -> list
 
 def fully_connected(operator: Operator, on_npu: bool) -> Layer:
     source, weights, output = _operands(operator, 2, 0)
-    require(operator.options.number(1, "Int8") == 0, "shuffled weights are not supported")
+    require(operator.options.weights_format == "DEFAULT", "shuffled weights are not supported")
     matrix = values(weights)
     outputs, inputs = matrix.shape
     batches = source.size // inputs
     require(source.size % inputs == 0 and output.size == batches * outputs,
-            f"its weights, {weights.shape}, do not take {source.shape} to {output.shape}")
+            f"its weights, {weights.shape}, do not match input {source.shape} and output "
+            f"{output.shape}")
     stored = matrix
     if on_npu:
         by_step = _padded(matrix, 1).reshape(outputs, -1, 4).transpose(1, 0, 2)
@@ -64,7 +66,7 @@ def fully_connected(operator: Operator, on_npu: bool) -> Layer:
         "batches": batches, "inputs": inputs, "outputs": outputs,
         "input_zero_point": zero_point_of(source), "weights": stored,
         "channels": _channels(operator, matrix, on_npu),
-        "range": output_range(output, operator.options.number(0, "Int8")),
+        "range": output_range(output, operator.options.fused_activation_function),
     }, [source], output, batches * matrix.size)
     if on_npu:
         return layer.for_npu("NN_FULLY_CONNECTED_SCRATCH", batches, inputs, outputs)
@@ -86,16 +88,14 @@ def convolution(operator: Operator, on_npu: bool) -> Layer:
     source, weights, output = _operands(operator, 4, 3 if depthwise else 0)
     filters = values(weights)
     outputs, taps = filters.shape[3 if depthwise else 0], math.prod(filters.shape[1:3])
-    # The depthwise options have the multiplier before the activation and the dilations.
-    fused, dilation_x, dilation_y = (3 + depthwise + i for i in range(3))
-    dilation = (operator.options.number(dilation_y, "Int32", 1),
-                operator.options.number(dilation_x, "Int32", 1))
+    options = operator.options
+    dilation = (options.dilation_h_factor, options.dilation_w_factor)
     window = sliding_window(operator, source, output, outputs, filters.shape[1:3], dilation)
 
     channels = source.shape[3]
     groups, left_over = divmod(channels, 1 if depthwise else filters.shape[3])
     require(not left_over and outputs % groups == 0 and (not depthwise or len(filters) == 1),
-            f"its weights, {weights.shape}, do not fit {channels} input channels")
+            f"its weights, {weights.shape}, do not match {channels} input channels")
     if depthwise:
         by_output, grouped = filters.reshape(taps, -1).T, _depthwise_groups(filters, channels)
     else:
@@ -110,7 +110,7 @@ def convolution(operator: Operator, on_npu: bool) -> Layer:
         "group_outputs": group_outputs, "input_zero_point": zero_point_of(source),
         "weights": packed if on_npu else filters,
         "channels": _channels(operator, by_output, on_npu),
-        "range": output_range(output, operator.options.number(fused, "Int8")),
+        "range": output_range(output, options.fused_activation_function),
     }, [source], output, output.size * by_output.shape[1])
     if on_npu:
         return layer.for_npu("NN_WINDOW_SCRATCH", window["chunk"], taps, channels, group_inputs,

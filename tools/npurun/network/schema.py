@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: MIT
+"""The parts of TensorFlow Lite's schema (version 3) that we read, under the schema's own names.
+
+A table is a list of `name:type` or `name:type=default`. The order gives each field its slot, so
+list every field up to the last one that is needed; an unused field needs no type. A type is a
+NumPy number type, `string`, an enum, a table's name, or `[type]` for a vector.
+"""
+
+from pathlib import Path
+
+# The names of each enum's values, from 0 up.
+ENUMS = {
+    "ActivationFunctionType": "NONE RELU RELU_N1_TO_1 RELU6 TANH SIGN_BIT".split(),
+    "Padding": "SAME VALID".split(),
+    "WeightsFormat": "DEFAULT SHUFFLED4x16INT8".split(),
+    # In lower case, as NumPy names them.
+    "TensorType": ("float32 float16 int32 uint8 int64 string bool int16 complex64 int8 float64 "
+                   "complex128 uint64 resource variant uint32 uint16 int4 bfloat16").split(),
+}
+OPERATOR_NAMES = Path(__file__).with_name("operator-names.txt").read_text().split()
+
+# A union takes two slots: the number of its member, then the member.
+TABLES = {
+    "Model": "version operator_codes:[OperatorCode] subgraphs:[SubGraph] description "
+             "buffers:[Buffer]",
+    "OperatorCode": "deprecated_builtin_code:int8 custom_code:string version builtin_code:int32",
+    "SubGraph": "tensors:[Tensor] inputs:[int32] outputs:[int32] operators:[Operator]",
+    "Buffer": "data:[uint8] offset:uint64 size:uint64",
+    "Tensor": "shape:[int32] type:TensorType buffer:uint32 name:string "
+              "quantization:QuantizationParameters is_variable sparsity",
+    "QuantizationParameters": "min max scale:[float32] zero_point:[int64] details_type details "
+                              "quantized_dimension:int32",
+    "Operator": "opcode_index:uint32 inputs:[int32] outputs:[int32] builtin_options_type:uint8 "
+                "builtin_options",
+}
+
+_WINDOW = "padding:Padding stride_w:int32 stride_h:int32"
+_FUSED = "fused_activation_function:ActivationFunctionType"
+_DILATION = "dilation_w_factor:int32=1 dilation_h_factor:int32=1"
+
+# The members of the BuiltinOptions union: each one's number, and its fields.
+NO_OPTIONS = 0
+OPTIONS = {
+    "Conv2DOptions": (1, f"{_WINDOW} {_FUSED} {_DILATION}"),
+    "DepthwiseConv2DOptions": (2, f"{_WINDOW} depth_multiplier {_FUSED} {_DILATION}"),
+    "Pool2DOptions": (5, f"{_WINDOW} filter_width:int32 filter_height:int32 {_FUSED}"),
+    "FullyConnectedOptions": (8, f"{_FUSED} weights_format:WeightsFormat"),
+    "SoftmaxOptions": (9, "beta:float32"),
+    "AddOptions": (11, _FUSED),
+    "ReshapeOptions": (17, ""),
+    "ReducerOptions": (27, ""),
+}

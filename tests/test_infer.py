@@ -3,6 +3,7 @@
 
 import os
 import random
+import re
 import subprocess
 from pathlib import Path
 
@@ -132,13 +133,21 @@ def damaged(file, generator):
 
 @each_fixture
 @pytest.mark.filterwarnings("error")
-def test_any_damage_is_refused_in_one_line_or_still_makes_c(fixture):
+def test_any_damage_is_refused_in_one_line_or_makes_c_that_compiles(fixture, tmp_path):
     file, generator = fixture.with_suffix(".tflite").read_bytes(), random.Random(fixture.stem)
     for length in range(0, len(file) - 4, 37):
         with pytest.raises(Failure):
             compile_model("m", file[:length], True, 1 << 20)
+    programs = set()
     for _ in range(int(os.environ.get("NPU_FUZZ_ROUNDS", 150))):
         try:
-            assert compile_model("m", damaged(file, generator), True, 1 << 20).model_c().isascii()
+            programs.add(compile_model("m", damaged(file, generator), True, 1 << 20).model_c())
         except Failure as failure:
             assert str(failure).isprintable()
+    assert programs and all(program.isascii() for program in programs)
+    # One run of the compiler for all of them, so each needs its own names at file scope.
+    names = re.compile(r"\b(arena|layer\d+\w*|model_\w+)\b")
+    (tmp_path / "all.c").write_text("".join(
+        names.sub(rf"\1_of_{number}", program) for number, program in enumerate(sorted(programs))))
+    subprocess.run(["cc", "-c", "-Wall", "-Wextra", "-Werror", f"-I{ROOT}/guest/nn",
+                    f"-I{ROOT}/guest/driver", "all.c"], cwd=tmp_path, check=True)

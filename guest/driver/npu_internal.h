@@ -23,7 +23,7 @@ NPU_INLINE int npu_min(int a, int b)
     return a < b ? a : b;
 }
 
-/* The number of words, tiles or steps that cover so many elements. */
+/* The number of words, tiles or steps needed for the given number of elements. */
 NPU_INLINE int npu_words(int elements)
 {
     return (int)(((unsigned)elements + 3) / 4);

@@ -11,7 +11,7 @@ NPU_INLINE void wait_until_idle(void)
     }
 }
 
-/* Fills `padded` with the block at `corner`, of which only so many rows and columns exist. */
+/* Fills `padded` with the block at `corner`, which may be smaller than a full block. */
 static const int8_t *pad_block(npu_word_t padded[4], const int8_t *corner, int stride, int rows,
                                int columns)
 {

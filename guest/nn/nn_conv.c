@@ -44,7 +44,7 @@ static void find_taps(const nn_window_t *window, position_t *at, int pixels, con
     }
 }
 
-/* Copies so many words, from `first` bytes into each tap, to consecutive places. */
+/* Copies words from byte offset `first` of each tap to consecutive addresses. */
 NPU_INLINE void copy_words(npu_word_t *to, const int8_t **taps, int count, int first, int words)
 {
     const int8_t **end = taps + count;

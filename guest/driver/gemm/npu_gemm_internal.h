@@ -98,7 +98,7 @@ typedef struct {
 /* The panels that there are inner loops for, from the lowest to one of NPU_HALF_ROWS. */
 extern const npu_shape_t npu_gemm_shapes[];
 
-/* The lowest panel that covers so many rows, or else the tallest. */
+/* The shortest panel with at least the given number of rows, or else the tallest. */
 NPU_INLINE const npu_shape_t *npu_gemm_shape_for(int rows)
 {
     const npu_shape_t *shape = npu_gemm_shapes;
@@ -118,7 +118,7 @@ bool npu_gemm_resident(const npu_gemm_t *gemm);
 
 /* npu_gemm_pack.c */
 
-/* Packs so many rows of A, with `pitch` words from one step to the next. */
+/* Packs the given rows of A, with `pitch` words from one step to the next. */
 void npu_gemm_pack_panel(npu_word_t *packed, int pitch, const int8_t *a, int lda, int rows, int k);
 
 /* npu_gemm_store.c */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT
  *
  * The cost model, which picks the strategy, the height of a panel and what to pack. Costs are
- * cycles on a CPU that takes one for each instruction. They need only rank the plans rightly, so
+ * cycles on a CPU that takes one for each instruction. They are only used to rank the plans, so
  * what every plan pays alike, such as reading C, is left out.
  */
 #include "npu_gemm_internal.h"

@@ -12,7 +12,7 @@ NPU_INLINE void copy_gathered(uintptr_t address, uintptr_t end, const int8_t *fr
         npu_bus_write(address, npu_gather(from, count));
 }
 
-/* Writes the first four elements, or as many as there are, of so many rows to L0A or L0B. */
+/* Writes up to four elements from the start of each row to L0A or L0B. */
 NPU_INLINE void copy_rows(uintptr_t address, const int8_t *from, ptrdiff_t stride, int rows,
                           int columns)
 {

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# `make help` lists the targets. Guests are compiled by the front end, in tools/npurun/build/guest.py.
+# `make help` lists the targets. Guests have their own makefiles: guest/Makefile and guest/npu.mk.
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes
 CFLAGS ?= -O2

@@ -20,25 +20,21 @@ module() { "$python" -c "import $1"; }
 header() { echo "#include <$1>" | cc -E -x c -; }
 links() { echo 'int main(void) { return 0; }' | "$@" -x c - -o /dev/null; }
 
-cross_gcc() {
-    local prefix
-    for prefix in ${GCCPREFIX:-$(cat "$(dirname "$0")/../tools/npurun/build/gcc-prefixes.txt")}; do
-        command -v "${prefix}gcc" && return
-    done
-    return 1
-}
-
-picolibc() { echo '#include <picolibc.h>' | "$(cross_gcc)" --specs=picolibc.specs -E -x c -; }
+# The makefiles look for a cross compiler that has picolibc.
+cross_gcc() { MAKEFLAGS='' make -s -C "$(dirname "$0")/../guest" prefix; }
 
 group_run() {
-    if [ -n "${GCCPREFIX:-}" ] && ! cross_gcc >/dev/null; then
+    if [ -z "${GCCPREFIX:-}" ]; then
+        need gcc-riscv64-unknown-elf cross_gcc
+        need picolibc-riscv64-unknown-elf cross_gcc
+    elif have "${GCCPREFIX}gcc"; then
+        need picolibc-riscv64-unknown-elf cross_gcc
+    else
         die "GCCPREFIX is '$GCCPREFIX', but there is no ${GCCPREFIX}gcc"
     fi
     need make have make
     need gcc have cc
     need libc6-dev header stdio.h
-    need gcc-riscv64-unknown-elf cross_gcc
-    need picolibc-riscv64-unknown-elf picolibc
     need python3-numpy module numpy
     need python3-pyelftools module elftools
     need python3-flatbuffers module flatbuffers

@@ -22,7 +22,9 @@ say "warnings, on the host and for each guest platform"
 for source in "${portable[@]}"; do
     cc "${host_flags[@]}" "${warnings[@]}" -DNPU_HOST_BUS -O2 -fsyntax-only "$source"
 done
-PYTHONPATH=tools "$python" -m npurun.build.prebuild --check "${warnings[@]}"
+for platform in bare opensbi board monitor; do
+    make -s -C guest warnings NPU_PLATFORM=$platform WARNINGS="${warnings[*]}"
+done
 
 say clang-tidy
 printf '%s\n' "${portable[@]}" | xargs -P "$(nproc)" -I{} \

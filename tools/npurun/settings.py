@@ -30,8 +30,8 @@ class Machine:
 
     def target(self, project_cflags: tuple[str, ...] = ()) -> Target:
         # npu_gemm relies on the course's timing unless it is told to poll.
-        polling = ["-DNPU_GEMM_POLL"] if self.rtl and self.rtl.check != "exact" else []
-        return Target(self.boot, self.isa, (*project_cflags, *polling))
+        polls = self.rtl is not None and self.rtl.check != "exact"
+        return Target(self.boot, self.isa, project_cflags, polls)
 
 
 @dataclass(frozen=True)

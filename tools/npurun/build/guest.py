@@ -1,152 +1,174 @@
 # SPDX-License-Identifier: MIT
-"""Compiling guest programs against the runtime and the driver."""
+"""Building guest programs. guest/Makefile does the work, and the cache keeps the results."""
 
 import functools
-import json
 import os
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+import sys
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from .. import paths
 from ..formats import files
-from . import cache, toolchain
 from ..report import Failure
+from . import cache, toolchain
+from .make import Work, work_folder
 
-LIBRARY_FOLDERS = ["driver", "nn", "runtime"]
-DEFINES: dict[str, list[str]] = {"bare": [], "opensbi": ["-DNPU_OPENSBI"], "board": ["-DNPU_BOARD"],
-                                 "monitor": ["-DNPU_BOARD", "-DNPU_MONITOR"]}
-COMMON_FLAGS = ["-O2", "-g", "-Wall", "-mstrict-align", "-ffunction-sections", "-fdata-sections",
-                f"-fdebug-prefix-map={paths.ROOT}/={paths.DEBUG_ROOT}/"]
-# Tail calls and merged statements would make a finding name the wrong line.
-EXACT_LINES = ["-fno-optimize-sibling-calls", "-fno-crossjumping", "-fno-tree-tail-merge",
-               "-fno-ipa-icf"]
-COMPILED_SUFFIXES = {".c", ".S", ".s", ".o", ".a"}
+COMPILED_SUFFIXES = {".c", ".cpp", ".cc", ".cxx", ".c++", ".C", ".S", ".s", ".o", ".a"}
+HEADER_SUFFIXES = {".h", ".hpp", ".hh", ".hxx", ".h++", ".H"}
+SHOWN_DIAGNOSTICS = 64 << 10
+# The options that choose which C library is linked.
+MACHINE_OPTIONS = ("-march=", "-mabi=", "-mcpu=", "-misa-spec=", "-mbig-endian")
+
+Settings = dict[str, object]
 
 
 @dataclass(frozen=True)
 class Target:
     platform: str
     isa: str
-    project_cflags: tuple[str, ...] = ()
+    project_cflags: tuple[str, ...] = ()  # the user's flags for the project's own sources
+    polls: bool = False  # npu_gemm polls, and does not rely on the course's timing
 
     @property
     def name(self) -> str:
         return f"{self.platform}-{self.isa}"
 
 
-def _sources(folder: str) -> list[Path]:
-    return sorted((paths.GUEST / folder).rglob("*.[cS]"), key=lambda path: path.name)
+class CompileError(Failure):
+    """The user's sources or flags did not build. `output` has been shown already."""
+
+    def __init__(self, output: str) -> None:
+        super().__init__("compile-error", "the program did not compile or link")
+        self.output = output
+
+
+def _settings(target: Target, ram_end: int | None = None) -> Settings:
+    return {"NPU_PLATFORM": target.platform, "NPU_ISA": target.isa,
+            "NPU_POLL": "1" if target.polls else "", "NPU_RAM_END": hex(ram_end) if ram_end else ""}
+
+
+def _make_user_program(work: Work, target: Target, includes: Sequence[str], sources: Sequence[str],
+                       cflags: Sequence[str], settings: Settings) -> tuple[bool, str]:
+    return work.make("user-program", {
+        **_settings(target), "NPU_LIBRARY_BUILD": work.link("library", library(target)),
+        "USER_INCLUDES": work.response_file("includes", includes),
+        "USER_SOURCES": work.response_file("sources", sources),
+        "USER_FLAGS": work.response_file("flags", cflags), **settings})
+
+
+def _check_machine_options(target: Target, cflags: Sequence[str]) -> None:
+    """If even an empty program fails with these options, the linker's many lines do not help."""
+    if options := [flag for flag in cflags if flag.startswith(MACHINE_OPTIONS)]:
+        with work_folder() as work:
+            empty = work.folder / "empty.c"
+            empty.write_text("int main(void) { return 0; }\n")
+            plain = Target(target.platform, target.isa)
+            if not _make_user_program(work, plain, [], [str(empty)], options, {})[0]:
+                raise Failure("compile-error", f"there are no libraries for {' '.join(options)}; "
+                              "remove that from --cflags, and use --isa rv32im or --isa rv32i")
+
+
+def _report(worked: bool, output: str, target: Target, cflags: Sequence[str]) -> None:
+    """Shows what the compiler said about the user's sources or flags."""
+    if not worked:
+        _check_machine_options(target, cflags)
+    print(output[:SHOWN_DIAGNOSTICS], end="", file=sys.stderr, flush=True)
+    if not worked:
+        raise CompileError(output)
 
 
 @functools.cache
 def _ingredients() -> str:
-    everything = [Path(__file__), Path(toolchain.__file__), *sorted(paths.GUEST.rglob("*"))]
-    contents = [path.read_bytes() for path in everything
-                if path.is_file() and path.parent.name != "examples"]
-    return cache.digest([toolchain.output_of("gcc", ["--version"]).encode(), *contents])
+    """What every cached guest depends on: the compiler, guest/ and this package."""
+    sources = [path for path in sorted(paths.GUEST.rglob("[!.]*"))
+               if path.is_file() and path.parent.name != "examples"]
+    sources += sorted(Path(__file__).parent.glob("*.py"))
+    return cache.digest([toolchain.output_of("gcc", ["--version"]).encode(),
+                         *(str(path.relative_to(paths.ROOT)) for path in sources),
+                         *(path.read_bytes() for path in sources)])
 
 
-def _key(target: Target, *more: object) -> str:
-    return f"{target.name}-" + cache.digest([_ingredients(), repr((target, more))])
+def _cached(name: str, target: Target, key: object, goal: str, results: list[str],
+            settings: Callable[[Work], Settings]) -> Path:
+    """A folder with the results of one of the Makefile's goals."""
+    cflags = target.project_cflags
+
+    def build(folder: Path) -> set[str]:
+        with work_folder() as work:
+            worked, output = work.make(goal, {
+                **_settings(target), **settings(work),
+                "NPU_LIBRARY_CFLAGS": f"@{work.response_file('flags', cflags)}"})
+            if cflags:
+                _report(worked, output, target, cflags)
+            elif not worked:
+                raise Failure("set-up", f"cannot build the {name}:\n{output.strip()}")
+            work.keep(results, folder)
+            # The compiler lists headers, but not response files, scripts or objects.
+            named = {word.removeprefix("@") for word in cflags}
+            return work.headers_read() | set(filter(os.path.isfile, named))
+
+    digest = cache.digest([_ingredients(), repr((target, key))])
+    return cache.cached(f"{name}-{target.name}-{digest}", build)
 
 
-def compiler_flags(target: Target, isa_flags: list[str]) -> list[str]:
-    includes = [f"-I{paths.GUEST / folder}" for folder in ("driver", "nn")]
-    return [*isa_flags, *COMMON_FLAGS, *DEFINES[target.platform], *includes]
-
-
-def _run_project_gcc(target: Target, arguments: Sequence[str | Path], scratch: Path) -> None:
-    arguments = [*arguments, "-Wextra", *target.project_cflags]
-    if target.project_cflags:
-        toolchain.compile_for_user(arguments, scratch)
-    else:
-        toolchain.output_of("gcc", arguments)
-
-
+@functools.cache
 def library(target: Target) -> Path:
     """A folder with libnpu.a, and the flags that select the instruction set."""
-
-    def build(folder: Path) -> None:
-        with files.private_folder() as scratch:
-            isa_flags = toolchain.probe_isa_flags(target.isa, scratch)
-
-            def compile_one(source: Path) -> Path:
-                result = scratch / f"{source.stem}.o"
-                # The driver is freestanding: no loop of its may turn into a call of memset.
-                flags = [*compiler_flags(target, isa_flags), "-ffreestanding"]
-                _run_project_gcc(target, [*flags, "-c", source, "-o", result], scratch)
-                return result
-
-            sources = [source for name in LIBRARY_FOLDERS for source in _sources(name)]
-            with ThreadPoolExecutor(os.cpu_count()) as pool:
-                objects = list(pool.map(compile_one, sources))
-            toolchain.output_of("ar", ["rcsD", folder / "libnpu.a", *objects])
-        (folder / "isa-flags.json").write_text(json.dumps(isa_flags))
-
-    return cache.cached(f"library-{_key(target)}", build)
-
-
-def _isa_flags(target: Target) -> list[str]:
-    flags: list[str] = json.loads((library(target) / "isa-flags.json").read_text())
-    return flags
-
-
-def _link_command(target: Target, inputs: Sequence[str | Path], elf: Path, ram_end: int | None,
-                  script: Path | None = None) -> list[str | Path]:
-    folder = library(target)
-    runtime = paths.GUEST / "runtime"
-    return [
-        *compiler_flags(target, _isa_flags(target)),
-        *([f"-Wl,--defsym=__ram_end={ram_end:#x}"] if ram_end else []),
-        "-nostartfiles", "-L", runtime,
-        "-T", script or runtime / f"{target.platform}.ld", *inputs,
-        "-Wl,--start-group", folder / "libnpu.a", "-lc", "-lgcc", "-Wl,--end-group", "-o", elf,
-    ]
+    return _cached("library", target, None, "library", ["libnpu.a", "isa.flags"], lambda work: {})
 
 
 def project_program(name: str, sources: list[Path], target: Target, ram_end: int | None) -> Path:
-    def build(folder: Path) -> None:
-        with files.private_folder() as scratch:
-            command = _link_command(target, sources, folder / f"{name}.elf", ram_end)
-            _run_project_gcc(target, command, scratch)
+    """Sources outside guest/ are generated ones, and share one folder."""
+    own = [path.relative_to(paths.GUEST) for path in sources if path.is_relative_to(paths.GUEST)]
+    generated = [path for path in sources if not path.is_relative_to(paths.GUEST)]
 
-    return cache.cached(f"{name}-{_key(target, ram_end)}", build) / f"{name}.elf"
+    def settings(work: Work) -> Settings:
+        folder = work.link("generated", generated[0].parent if generated else paths.GUEST)
+        names = [*(work.guest / path for path in own), *(folder / path.name for path in generated)]
+        return {**_settings(target, ram_end), "SOURCES": " ".join(map(str, names)),
+                "GENERATED": folder, "NPU_LIBRARY_BUILD": work.link("library", library(target))}
+
+    key = (own, cache.digest(path.read_bytes() for path in generated), ram_end)
+    return _cached(name, target, key, "program", ["program.elf"], settings) / "program.elf"
 
 
-def project_object(source: Path, target: Target, defines: list[str]) -> Path:
-    def build(folder: Path) -> None:
-        flags = [*compiler_flags(target, _isa_flags(target)), *defines]
-        toolchain.output_of("gcc", [*flags, "-c", source, "-o", folder / "object.o"])
-
-    return cache.cached(f"{source.stem}-object-{_key(target, defines)}", build) / "object.o"
+def harness_object(target: Target) -> Path:
+    """The job that calls a user's kernel, compiled without the user's headers and flags."""
+    return _cached("harness", target, None, "harness", ["harness.o"], lambda work: {
+        "NPU_LIBRARY_BUILD": work.link("library", library(target))}) / "harness.o"
 
 
 def user_program(given: list[Path], target: Target, cflags: list[str], folder: Path,
-                 ram_end: int | None = None) -> Path:
-    """Builds folder/program.elf. Nothing is written anywhere else."""
+                 ram_end: int | None = None, kernel: str | None = None) -> Path:
+    """Builds folder/program.elf. With `kernel`, the harness runs instead of main() and calls that
+    function."""
     for path in given:
         files.open_input(path).close()
-        if path.suffix not in COMPILED_SUFFIXES | {".h", ".ld"}:
-            raise Failure("bad-input", f"cannot compile {path}: expected a .c, .S, .h or .ld file")
+        if path.suffix not in COMPILED_SUFFIXES | HEADER_SUFFIXES | {".ld"}:
+            raise Failure("bad-input",
+                          f"cannot compile {path}: expected a .c, .cpp, .S, .h or .ld file")
     sources = {path.resolve(): path for path in given if path.suffix in COMPILED_SUFFIXES}
     scripts = [path.resolve() for path in given if path.suffix == ".ld"]
     if not sources:
-        raise Failure("bad-input", "there is no .c or .S file to compile")
+        raise Failure("bad-input", "there is no .c, .cpp or .S file to compile")
     if len(scripts) > 1:
         raise Failure("bad-input", "there is more than one linker script")
 
     # The user's folders come first, so that their own npu.h is the one that they get.
-    headers_first = sorted(given, key=lambda path: path.suffix != ".h")
-    includes = dict.fromkeys(f"-I{path.absolute().parent}" for path in headers_first)
-    elf = folder / "program.elf"
-    inputs = [*EXACT_LINES, *map(files.as_argument, sources.values()), *cflags]
-    command = _link_command(target, inputs, elf, ram_end, scripts[0] if scripts else None)
-    toolchain.compile_for_user([*includes, *command], folder)
-    if not elf.exists():
-        raise Failure("usage", "with those --cflags the compiler makes no program")
-    return elf
+    headers_first = sorted(given, key=lambda path: path.suffix not in HEADER_SUFFIXES)
+    includes = list(dict.fromkeys(f"-I{path.absolute().parent}" for path in headers_first))
+    with work_folder() as work:
+        settings = _settings(target, ram_end)
+        if scripts:
+            settings["NPU_SCRIPT"] = work.link("script.ld", scripts[0])
+        if kernel:
+            settings.update(KERNEL=kernel, HARNESS=work.link("harness.o", harness_object(target)))
+        names = list(map(files.as_argument, sources.values()))
+        worked, output = _make_user_program(work, target, includes, names, cflags, settings)
+        _report(worked, output, target, cflags)
+        work.keep(["program.elf"], folder)
+    return folder / "program.elf"
 
 
 def raw_image(elf: Path, folder: Path) -> bytes:

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 """For the Makefile: builds the usual guests ahead of time, and puts the suites in images/.
 
---list also prints their folders in the cache, and --check FLAGS only compiles, for `make lint`.
+--list also prints their folders in the cache.
 """
 
 import itertools
@@ -10,19 +10,10 @@ from pathlib import Path
 
 from .. import paths
 from ..formats import files
-from . import guest, toolchain
+from . import guest
 from ..jobs import guests
 from ..report import CANNOT_RUN, Failure, say
 from ..settings import Machine, Setup
-
-
-def check(warnings: list[str]) -> None:
-    with files.private_folder() as folder:
-        isa_flags = toolchain.probe_isa_flags("rv32im", folder)
-    for platform in guest.DEFINES:
-        flags = guest.compiler_flags(guest.Target(platform, "rv32im"), isa_flags)
-        sources = sorted(paths.GUEST.rglob("*.c"))
-        toolchain.output_of("gcc", [*flags, *warnings, "-fsyntax-only", *sources])
 
 
 def build() -> list[Path]:
@@ -31,7 +22,7 @@ def build() -> list[Path]:
         setup, target = Setup(Machine(boot, isa)), guest.Target(boot, isa)
         suite = guests.suite_program(setup)
         folders += [guest.library(target), suite.parent, guests.matmul_program(setup).parent,
-                    guests.harness_object(target).parent]
+                    guest.harness_object(target).parent]
         with files.private_folder() as scratch:
             raw = guest.raw_image(suite, scratch)
         files.write_file(paths.IMAGES / f"suite-{target.name}.elf", suite.read_bytes())
@@ -41,9 +32,7 @@ def build() -> list[Path]:
 
 if __name__ == "__main__":
     try:
-        if sys.argv[1:2] == ["--check"]:
-            check(sys.argv[2:])
-        elif sys.argv[1:] == ["--list"]:
+        if sys.argv[1:] == ["--list"]:
             print(*build(), sep="\n")
         else:
             build()

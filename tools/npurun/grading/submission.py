@@ -23,12 +23,9 @@ class Submission:
         self.function = function
         self._setup = setup
         self._shown = 0
-        target = setup.machine.target()
-        link = [str(guests.harness_object(target)), "-Wl,--wrap=main",
-                f"-Wl,--undefined={function},--defsym=job_user_kernel={function}"]
-        self._elf = guest.user_program(list(setup.build.driver), target,
-                                       [*setup.build.cflags, *link], folder,
-                                       guests.matmul_input(setup))
+        self._elf = guest.user_program(list(setup.build.driver), setup.machine.target(),
+                                       list(setup.build.cflags), folder,
+                                       guests.matmul_input(setup), kernel=function)
 
         # The driver's course functions are weak symbols, and the user's are not.
         symbols = symbols_of(self._elf)

@@ -34,8 +34,3 @@ def matmul_input(setup: Setup) -> int:
 def matmul_program(setup: Setup) -> Path:
     return guest.project_program("matmul", [MATMUL_SOURCE],
                                  setup.machine.target(setup.build.cflags), matmul_input(setup))
-
-
-def harness_object(target: guest.Target) -> Path:
-    """The job that calls a user's kernel, compiled without the user's headers or flags."""
-    return guest.project_object(MATMUL_SOURCE, target, ["-DJOB_FOR_USER"])

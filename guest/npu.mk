@@ -1,0 +1,145 @@
+# SPDX-License-Identifier: MIT
+# Flags and rules for programs that use the NPU. Set any of the settings, and then include this file:
+#
+#     include path/to/guest/npu.mk
+#     build/program.elf: $(call npu_objects,main.c kernel.c) $(NPU_LINK_INPUTS)
+#     	$(NPU_LINK)
+#
+# docs/building.md describes the settings.
+
+ifndef NPU_GUEST
+NPU_GUEST := $(patsubst %/,%,$(dir $(lastword $(MAKEFILE_LIST))))
+endif
+npu_default_goal := $(.DEFAULT_GOAL)
+
+# ---- Settings
+
+NPU_PLATFORM ?= bare
+NPU_ISA ?= $(if $(filter board monitor,$(NPU_PLATFORM)),rv32i,rv32im)
+NPU_BUILD ?= build
+NPU_CFLAGS ?=
+NPU_CXXFLAGS ?=
+NPU_LDFLAGS ?=
+NPU_LIBRARY_CFLAGS ?=
+NPU_POLL ?=
+NPU_RAM_END ?=
+NPU_SCRIPT ?= $(NPU_GUEST)/runtime/$(NPU_PLATFORM).ld
+# Another folder here means that the library in it is already built.
+NPU_LIBRARY_BUILD ?= $(NPU_BUILD)
+
+NPU_PLATFORMS = bare opensbi board monitor
+ifeq ($(filter $(NPU_PLATFORM),$(NPU_PLATFORMS)),)
+$(error NPU_PLATFORM is '$(NPU_PLATFORM)', but must be one of: $(NPU_PLATFORMS))
+endif
+
+include $(NPU_GUEST)/toolchain.mk
+
+# ---- Flags
+
+npu_defines_opensbi = -DNPU_OPENSBI
+npu_defines_board = -DNPU_BOARD
+npu_defines_monitor = -DNPU_BOARD -DNPU_MONITOR
+
+npu_cppflags = $(npu_defines_$(NPU_PLATFORM)) -I$(NPU_GUEST)/driver -I$(NPU_GUEST)/nn
+npu_cppflags += $(if $(NPU_POLL),-DNPU_GEMM_POLL)
+
+npu_flags = $(NPU_ISA_FLAGS) -O2 -g -Wall -mstrict-align -ffunction-sections -fdata-sections
+npu_flags += $(npu_cppflags)
+# The debug information uses a fixed name for this folder, so it stays right when the folder moves.
+npu_flags += -ffile-prefix-map=$(NPU_GUEST)/=/npu-run-source/guest/
+
+# Tail calls and merged statements would make a finding name the wrong line.
+npu_exact_lines = -fno-optimize-sibling-calls -fno-crossjumping -fno-tree-tail-merge -fno-ipa-icf
+
+# There is no C++ library, and only one thread.
+npu_cxxflags = -fno-exceptions -fno-rtti -fno-threadsafe-statics
+
+npu_ldflags = -nostartfiles -L$(NPU_GUEST)/runtime -T $(NPU_SCRIPT)
+npu_ram_end = $(NPU_RAM_END:%=-Wl,--defsym=__ram_end=%)
+npu_libraries = -Wl,--start-group $(NPU_LIBRARY) -lc -lgcc -Wl,--end-group
+
+# ---- Objects
+
+NPU_CXX_PATTERNS = %.cpp %.cc %.cxx %.c++ %.C
+
+# $(call npu_compile,FLAGS) is the recipe for an object. The compiler lists the headers that it read.
+define npu_compile
+@mkdir -p $(@D)
+$(NPU_GCC) $(npu_flags) $(if $(filter $(NPU_CXX_PATTERNS),$<),$(npu_cxxflags) $(NPU_CXXFLAGS)) \
+    $1 -MD -MP -c $< -o $@
+endef
+
+# $(call npu_objects,SOURCES) names the objects of your sources.
+npu_objects = $(1:%=$(NPU_BUILD)/objects/%.o)
+
+$(NPU_BUILD)/objects/%.o: % $(NPU_BUILD)/isa.flags
+	$(call npu_compile,$(npu_exact_lines) $(NPU_CFLAGS))
+
+# This file changes when a setting does, and then everything is built again.
+npu_settings = $(NPU_GCC) $(NPU_PLATFORM) $(NPU_ISA) $(NPU_CFLAGS) $(NPU_CXXFLAGS) $(NPU_LDFLAGS) \
+    library: $(NPU_LIBRARY_CFLAGS) poll: $(NPU_POLL) $(NPU_RAM_END) $(NPU_SCRIPT) \
+    $(npu_library_sources) $(shell cat $(NPU_GUEST)/*.mk $(NPU_GUEST)/../VERSION 2>/dev/null | cksum)
+$(NPU_BUILD)/settings: npu-always
+	@mkdir -p $(@D); now=$(call npu_quote,$(npu_settings)); \
+	    [ "$$now" = "$$(cat $@ 2>/dev/null)" ] || printf '%s\n' "$$now" >$@
+
+-include $(shell find $(NPU_BUILD)/objects $(NPU_BUILD)/library -name '*.d' 2>/dev/null)
+
+# ---- The library: the driver, the network operators and the runtime
+
+NPU_LIBRARY = $(NPU_LIBRARY_BUILD)/libnpu.a
+
+# The link order decides the addresses, and so the cycle counts. It is by folder, then by file name.
+npu_by_name = $(foreach name,$(sort $(notdir $1)),$(filter %/$(name),$1))
+npu_sources_in = $(call npu_by_name,$(wildcard $1/*.[cS] $1/*/*.[cS] $1/*.cpp))
+npu_library_sources := $(foreach part,driver nn runtime,$(call npu_sources_in,$(NPU_GUEST)/$(part)))
+
+$(NPU_BUILD)/libnpu.a: $(npu_library_sources:$(NPU_GUEST)/%=$(NPU_BUILD)/library/%.o)
+	@rm -f $@
+	$(call npu_tool,ar) rcsD $@ $^
+
+# The driver is freestanding, so none of its loops may become a call of memset.
+$(NPU_BUILD)/library/%.o: $(NPU_GUEST)/% $(NPU_BUILD)/isa.flags
+	$(call npu_compile,-ffreestanding -Wextra $(NPU_LIBRARY_CFLAGS))
+
+# ---- Programs
+
+NPU_LINK_INPUTS = $(NPU_LIBRARY) $(NPU_SCRIPT) $(NPU_GUEST)/runtime/sections.ld
+
+# Our -march comes last. It chooses the C library, and another spelling may match none.
+NPU_LINK = $(NPU_GCC) $(npu_flags) $(npu_ram_end) $(npu_ldflags) $(filter %.o,$^) $(NPU_CFLAGS) \
+    $(NPU_LDFLAGS) $(filter -march=%,$(NPU_ISA_FLAGS)) $(npu_libraries) -o $@
+
+# The board's CPU has no CSRs and no privileged instructions, and as rv32i it cannot multiply.
+npu_not_on_board = csrr|fence\.i|[ms]ret|wfi|sfence|c\.|amo|lr\.|sc\.
+npu_not_on_board_rv32i = |mul|div|rem
+
+$(NPU_BUILD)/%.bin: $(NPU_BUILD)/%.elf
+ifneq ($(filter board monitor,$(NPU_PLATFORM)),)
+	@if $(call npu_tool,objdump) -d -M no-aliases --no-show-raw-insn $< | \
+	    grep -E '^ *[0-9a-f]+:[[:space:]]+($(npu_not_on_board)$(npu_not_on_board_$(NPU_ISA)))'; \
+	then echo "$<: the board's CPU does not have these instructions" >&2; rm -f $@; false; fi
+endif
+	$(call npu_tool,objcopy) -O binary $< $@
+
+# ---- For editors
+
+npu_json = "$(subst ",\",$(subst \,\\,$1))"
+npu_libc_headers = $(shell echo | $(NPU_GCC) $(NPU_LIBC) -include picolibc.h -E -x c - | \
+    sed -n 's|.*"\(.*\)/picolibc\.h".*|\1|p' | head -n 1)
+
+# Only flags that clangd knows too.
+npu_editor_command = $(NPU_GCC) -march=$(NPU_ISA) -mabi=ilp32 -Wall $(npu_cppflags) \
+    -isystem $(call npu_quote,$(npu_libc_headers)) \
+    $(if $(filter $(NPU_CXX_PATTERNS),$1),$(npu_cxxflags) $(NPU_CXXFLAGS)) $(NPU_CFLAGS) -c $1
+npu_editor_entry = {"directory": $(call npu_json,$(CURDIR)), "file": "$1", \
+    "command": $(call npu_json,$(call npu_editor_command,$1))}
+
+# $(call npu_compile_commands,SOURCES) is the recipe for compile_commands.json.
+npu_compile_commands = printf '%s\n' \
+    $(foreach source,$1,$(call npu_quote,$(call npu_editor_entry,$(source)))) | \
+    sed '1s/^/[/; $$!s/$$/,/; $$s/$$/]/' >$@
+
+.PHONY: npu-always
+.DELETE_ON_ERROR:
+.DEFAULT_GOAL := $(npu_default_goal)

@@ -16,7 +16,7 @@ needs_nothing_built() {
 
 # An installation has no Makefile, and nothing to set up.
 if [ -f "$top/Makefile" ] && ! needs_nothing_built "$@" && ! "$top/scripts/set-up.sh"; then
-    # The front end still owes the caller a --json report.
+    # The front end must still write the --json report.
     export NPU_SET_UP_FAILED=1
 fi
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: MIT
-# Brings build/ up to date, if it is not. Two first runs at once take turns.
+# Brings build/ up to date. A lock makes concurrent runs wait for each other.
 
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/common.sh"

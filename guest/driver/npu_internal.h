@@ -51,7 +51,7 @@ NPU_INLINE uint32_t npu_gather(const int8_t *elements, int count)
     return word;
 }
 
-/* These exist only in programs that use npu_debug.h, so others pay only for the test. */
+/* These exist only in programs that use npu_debug.h, so others only test for NULL. */
 void npu_shadow_block(uintptr_t address, const int8_t *block, int stride) __attribute__((weak));
 void npu_shadow_forget(void) __attribute__((weak));
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT
  *
- * The course's three products. Blocks that hang over the edge of a matrix go through a padded
+ * The course's three products. Blocks that cross the edge of a matrix go through a padded
  * copy, so any sizes work; whole blocks take exactly the course's commands.
  */
 #include "npu_internal.h"

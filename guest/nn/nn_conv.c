@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT
  *
  * Convolution as a matrix product. For one chunk of output pixels at a time, each pixel's window is
- * copied into a row of A. A table of where each tap is, made once a chunk, serves every group.
+ * copied into a row of A. All groups share one table of tap addresses, built per chunk.
  */
 #include "nn_internal.h"
 
 typedef struct {
-    const int8_t *image; /* of the present batch */
+    const int8_t *image; /* of the current batch */
     int y;
     int x;
 } position_t;
@@ -69,7 +69,7 @@ NPU_INLINE void copy_words(npu_word_t *to, const int8_t **taps, int count, int f
     }
 }
 
-/* Fills A with one group's inputs. What a short group or a short row leaves out meets zeros in B.
+/* Fills A with one group's inputs. Unfilled elements are multiplied by zeros in B.
  */
 static void copy_windows(const nn_conv_t *conv, const npu_gemm_t *gemm, const int8_t **taps,
                          int first, bool aligned)
@@ -93,7 +93,7 @@ static void copy_windows(const nn_conv_t *conv, const npu_gemm_t *gemm, const in
     }
 }
 
-/* Then the image is A as it stands. */
+/* True if the image can be used as A without copying. */
 static bool is_pointwise(const nn_conv_t *conv)
 {
     const nn_window_t *w = &conv->window;

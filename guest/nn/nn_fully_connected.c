@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT
  *
  * The weights are A and the inputs B. A word of A costs one write and a word of B nearly two, and
- * with one sample nothing is reused, so the large operand had better be A.
+ * with one sample nothing is reused, so the large operand should be A.
  */
 #include "nn_internal.h"
 

@@ -23,7 +23,7 @@ NPU_INLINE int32_t nn_round_shift(int32_t x, int bits)
     return (twice >> 1) + (twice & 1);
 }
 
-/* Two roundings, as in the reference kernels. One would now and then differ by 1. */
+/* Two roundings, as in the reference kernels. A single rounding can differ by 1. */
 NPU_INLINE int32_t nn_rescale(int32_t x, nn_scale_t scale)
 {
     if (scale.shift > 0)
@@ -52,7 +52,7 @@ NPU_INLINE int8_t nn_requantise(int32_t sum, nn_channel_t channel, nn_range_t ra
 void nn_requantise_channel(const int32_t *sums, int sums_stride, int8_t *output, int output_stride,
                            int count, const nn_channel_t *channel, const nn_range_t *range);
 
-/* The input's index that a tap of the window is at, which in the padding is out of range. */
+/* The input index of a tap of the window. It is out of range for a tap in the padding. */
 NPU_INLINE int nn_tap(const nn_axis_t *axis, int output, int tap)
 {
     return output * axis->stride - axis->padding + tap * axis->dilation;

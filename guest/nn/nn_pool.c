@@ -111,7 +111,7 @@ npu_gemm_status_t nn_average_pool(const nn_pool_t *pool, const int8_t *input, in
     return nn_slide(&sum, true, input, output, weights + rows, divide, pool);
 }
 
-/* The CPU's way of pooling, of either kind. */
+/* Maximum or average pooling on the CPU. */
 NPU_INLINE void pool_plainly(const nn_pool_t *pool, const int8_t *input, int8_t *output,
                              const bool largest)
 {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT
  *
- * From sums to int8. A network spends about as long here as in the NPU.
+ * Requantises sums to int8. A network spends about as long here as in the NPU.
  */
 #include "nn_internal.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT
  *
  * Softmax in fixed point. The method and its constants are those of TensorFlow Lite's reference
- * kernel, as any other would round differently. Qn means n integer bits and 31 - n fraction bits.
+ * kernel, as other methods round differently. Qn means n integer bits and 31 - n fraction bits.
  */
 #include "nn_internal.h"
 

@@ -10,7 +10,7 @@ function addShape(parent, tag, attributes, text = "") {
   return shape;
 }
 
-// A number on a coloured ground. Returns a function that sets it, or with null hides it.
+// A number on a coloured background. Returns a function that sets it, or with null hides it.
 function addChip(parent, kind, x, y, width) {
   const chip = addShape(parent, "g", { class: kind });
   addShape(chip, "rect", { x: x - width / 2, y: y - 11, width, height: 22, rx: kind === "a" ? 11 : 3 });

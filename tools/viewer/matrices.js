@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// A, B and C whole. B is above C and A beside it, so that C's rows and columns line up with theirs.
+// The full matrices. B is above C and A beside it, so that C's rows and columns line up with theirs.
 
 // Sizes a canvas to its box, and returns a context that counts in CSS pixels.
 function contextOf(canvas) {

@@ -21,7 +21,7 @@ class BufferTable {
     });
   }
 
-  // `active` is the row that an engine touches in this cycle, and `inUse` tells those of its command.
+  // `active` is the row that an engine touches in this cycle, and `inUse` tests for its command's rows.
   show(valuesOf, knownOf, active, inUse, access) {
     const word = access ? (access.offset - this.base) / 4 : -1;
     const busRow = Math.floor(word / this.wordsInRow);
@@ -40,7 +40,7 @@ class BufferTable {
     this.followed = this.rows[active] ?? this.firstInUse ?? this.rows[busRow];
   }
 
-  // Apart from show(), so that the browser lays the page out only once.
+  // Separate from show(), so that the browser lays the page out only once.
   follow() {
     if (!this.followed) return;
     const { offsetTop, offsetHeight } = this.followed.row;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// Looking things up in what the C model recorded. Nothing here works out what the NPU does.
+// Queries on the C model's recording. Nothing here simulates the NPU.
 
 const STATUS = 0x04, L0A = 0x100, L0B = 0x200, L0C = 0x300, L0C_END = 0x700;
 const REGISTER_NAMES = ["CMD", "STATUS", "A_BASE", "B_BASE", "C_BASE", "M_ROWS"];

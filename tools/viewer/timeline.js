@@ -59,7 +59,7 @@ class Timeline {
     }
   }
 
-  // Close up, each event is a bar. Further out, a column is taller the more of it they fill.
+  // Zoomed in, each event is a bar. Zoomed out, a column's height shows how busy it is.
   drawLane(context, lane, y, height) {
     const first = countUpTo(lane.to, this.from - 1), end = countUpTo(lane.from, this.from + this.span);
     if (end - first < this.width / 2) {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT
  *
- * npu_gemm(): checks the call, chooses how to do it, and leaves the NPU tidy.
+ * npu_gemm(): checks the call, chooses a plan, and runs it.
  */
 #include "npu_gemm_internal.h"
 
@@ -38,8 +38,8 @@ NPU_INLINE bool is_small(const npu_gemm_t *gemm)
            npu_words(gemm->n) * npu_words(gemm->k) <= 16;
 }
 
-/* With B transposed, C' = B' * A' has the same form, and then it is A that has to be turned. That
- * pays when A is the smaller. Leaves the better of the two calls in `call`, with its plan. */
+/* With B transposed, C' = B' * A' has the same form, and then A is transposed instead. That
+ * is faster if A is smaller. Leaves the better of the two calls in `call`, with its plan. */
 static npu_plan_t choose(npu_gemm_t *call, size_t scratch)
 {
     npu_plan_t plan = npu_gemm_plan(call, scratch);

@@ -3,10 +3,10 @@
  * The inner loop: one block of C, summed over all of K at the speed of the bus.
  *
  * It never polls. The bus keeps requests at least BUS_SPACING cycles apart, whatever the CPU, so
- * the writes that have to be made anyway prove that a command is over:
+ * the writes that have to be made anyway guarantee that a command has finished:
  *
  *   LDTILE is busy for 5 cycles, so one write in between makes the TMUL after it safe.
- *   TMUL is busy for rows + 8 cycles, which the next tile of B and a share of A fill.
+ *   TMUL is busy for rows + 8 cycles, spent writing the next tile of B and part of A.
  *   TMUL reads a row of L0A each cycle, so writes that start at row 0 after it never catch up.
  */
 #include "npu_gemm_internal.h"

@@ -57,8 +57,8 @@ bool npu_gemm_blocked(const npu_gemm_t *gemm, const npu_plan_t *plan, npu_word_t
         int rows = npu_min(plan->height, gemm->m - top);
         int first = 0;
 
-        /* The last panel may be taller than the rows that are left. Junk in the spare rows of a
-         * packed panel does no harm, as their results are never read. */
+        /* The last panel may be taller than the rows that are left. Stale data in the spare rows of
+         * a packed panel does no harm, as their results are never read. */
         if (rows < plan->height)
             shape = npu_gemm_shape_for(rows);
         if (gemm->flags & NPU_GEMM_A_PACKED) {

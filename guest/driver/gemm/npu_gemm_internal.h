@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT
  *
- * How the parts of npu_gemm() fit together. docs/gemm.md tells the story.
+ * How the parts of npu_gemm() fit together. docs/gemm.md explains the method.
  *
  *   step    four elements along K: one word of each row of A, and four rows of B
  *   tile    four columns of B and of C
@@ -63,7 +63,7 @@ typedef struct {
     int height;     /* of a panel, or 0 to keep all the steps of a panel in L0A */
     bool pack_a;    /* one panel at a time, into scratch memory */
     bool pack_b;    /* all of it, into scratch memory */
-    size_t scratch; /* bytes that this takes */
+    size_t scratch; /* bytes of scratch memory needed */
     uint64_t cycles;
 } npu_plan_t;
 
@@ -95,7 +95,7 @@ typedef struct {
     npu_block_t blocks[3]; /* from the widest down to one tile */
 } npu_shape_t;
 
-/* The panels that there are inner loops for, from the lowest to one of NPU_HALF_ROWS. */
+/* The panels that there are inner loops for, from the shortest to one of NPU_HALF_ROWS. */
 extern const npu_shape_t npu_gemm_shapes[];
 
 /* The shortest panel with at least the given number of rows, or else the tallest. */

@@ -2,7 +2,7 @@
  *
  * The cost model, which picks the strategy, the height of a panel and what to pack. Costs are
  * cycles on a CPU that takes one for each instruction. They are only used to rank the plans, so
- * what every plan pays alike, such as reading C, is left out.
+ * costs common to all plans, such as reading C, are left out.
  */
 #include "npu_gemm_internal.h"
 
@@ -54,7 +54,7 @@ static uint64_t blocked_cycles(const npu_gemm_t *gemm, const npu_shape_t *shape,
     return left_over ? cycles + panel_cycles(gemm, npu_gemm_shape_for(left_over), pack_a) : cycles;
 }
 
-/* What a blocked plan pays for B, before A is considered. */
+/* The cost of B in a blocked plan, without the cost of A. */
 static npu_plan_t plan_b(const npu_gemm_t *gemm)
 {
     bool transposed = gemm->flags & NPU_GEMM_B_TRANSPOSED;
@@ -81,7 +81,7 @@ static npu_plan_t plan_resident(const npu_gemm_t *gemm)
         unsigned rows = npu_min(NPU_L0A_DEPTH / (int)steps, gemm->m);
         unsigned a_word = npu_rows_aligned(gemm->a, gemm->lda) ? 6 : GATHER_CYCLES;
         unsigned b_word = npu_rows_aligned(gemm->b, gemm->ldb) ? 0 : GATHER_CYCLES - 6;
-        /* Nothing hides the TMUL here, and reading C a tile at a time costs 2 more a row. */
+        /* No writes overlap the TMUL, and reading C a tile at a time costs 2 more a row. */
         unsigned tile = steps * (POLLED_STEP_CYCLES + 4 * b_word + rows) + 2 * rows + PANEL_CYCLES;
 
         plan.cycles = (uint64_t)((gemm->m + rows - 1) / rows) *
@@ -95,7 +95,7 @@ npu_plan_t npu_gemm_plan(const npu_gemm_t *gemm, size_t scratch)
     const bool prepacked = gemm->flags & NPU_GEMM_A_PACKED;
     const bool a_in_place = is_in_place(gemm->a, gemm->lda, gemm->k);
     const npu_plan_t for_b = plan_b(gemm);
-    /* Lower panels never win unless one covers nearly all of A, and taller ones only add junk. */
+    /* A shorter panel helps only if it covers nearly all of A. A taller one adds unused rows. */
     const npu_shape_t *tallest = npu_gemm_shape_for(gemm->m);
     const npu_shape_t *lowest = npu_gemm_shape_for(npu_min(gemm->m - 3, 16));
     npu_plan_t best = plan_resident(gemm);

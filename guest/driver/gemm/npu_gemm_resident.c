@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT
  *
  * The strategy for small products and for small K: every step of a panel stays in L0A while the
- * tiles of B go past. It needs no scratch memory and next to no setting up, but it polls.
+ * tiles of B are loaded. It needs no scratch memory and little set-up, but it polls.
  */
 #include "npu_gemm_internal.h"
 
@@ -35,13 +35,13 @@ NPU_INLINE bool sum_tile(const int8_t *b, ptrdiff_t ldb, int k, int columns, int
 {
     uint32_t tmul = NPU_CMD_TMUL;
 
-    /* In a last short step L0B keeps rows of the step before, which meet only A's zeros. */
+    /* In a last short step L0B keeps rows of the step before, which are multiplied by zero. */
     for (int a_base = 0; k > 0; k -= 4, b += 4 * ldb, a_base += rows) {
         copy_rows(NPU_L0B_DATA(0), b, ldb, npu_min(k, 4), columns);
         if (a_base > 0 && !npu_gemm_wait())
             return false;
         npu_bus_write(NPU_REG_CMD, NPU_CMD_LDTILE);
-        npu_bus_write(NPU_REG_A_BASE, a_base); /* by the bus's spacing, LDTILE is now over */
+        npu_bus_write(NPU_REG_A_BASE, a_base); /* this write takes long enough for LDTILE */
 #ifdef NPU_GEMM_POLL
         if (!npu_gemm_wait())
             return false;

@@ -154,7 +154,7 @@ typedef struct {
     nn_range_t range;
 } nn_add_t;
 
-/* With scratch memory it tables both operands' scaling, which pays from about 500 elements. */
+/* With scratch memory it scales by look-up tables, which is faster from about 500 elements. */
 void nn_add(const nn_add_t *add, const int8_t *first, const int8_t *second, int8_t *output,
             void *scratch_or_null);
 

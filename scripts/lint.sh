@@ -43,7 +43,7 @@ checkpatch() {
         ! grep -qv -e '^$' -e '^total: ' -e "acceptable license 'MIT'" <<<"$output" && return
     die "$output"
 }
-checkpatch --file qemu-device/*/*.[ch] qemu-device/trace-events
+checkpatch --file qemu-device/*/*.[ch] qemu-device/*/trace-events
 checkpatch qemu-device/patches/*.patch
 
 # Debian has no actionlint, so it comes from conda-forge where that is at hand.

@@ -18,6 +18,7 @@ test-packages: set-up
 	@flock build/lock scripts/install-packages.sh fuzz
 
 unit: $(UNIT_TESTS:%=%.run)
+	$(HOST_CC) $(TEST_INCLUDES) -fsyntax-only tests/unit/test_map.c
 
 build/tests/test_%.run: build/tests/test_%
 	$<

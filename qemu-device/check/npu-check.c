@@ -31,7 +31,7 @@ static unsigned check_command(const NpuCore *npu, uint32_t word, uint64_t cycle)
 }
 
 /* Will the running LDTILE read this row of L0B after @cycle? */
-static bool l0b_awaited(const NpuCore *npu, unsigned row, uint64_t cycle)
+static bool l0b_pending(const NpuCore *npu, unsigned row, uint64_t cycle)
 {
     unsigned last_row = npu->ldtile.b_base + NPU_ARRAY_SIZE - 1;
     unsigned turn = (last_row - row) % NPU_L0B_ROWS;
@@ -47,11 +47,11 @@ static unsigned check_write(const NpuCore *npu, const NpuAccess *access)
     uint32_t word;
 
     if (npu_in_l0a(offset)) {
-        return raise_if(npu_l0a_awaited(npu, npu_row_at(offset), cycle),
+        return raise_if(npu_l0a_pending(npu, npu_row_at(offset), cycle),
                         NPU_L0A_OVERWRITTEN);
     }
     if (npu_in_l0b(offset)) {
-        return raise_if(l0b_awaited(npu, npu_row_at(offset), cycle),
+        return raise_if(l0b_pending(npu, npu_row_at(offset), cycle),
                         NPU_L0B_OVERWRITTEN);
     }
     word = npu_bus_word(npu, access);
@@ -69,7 +69,7 @@ static unsigned check_write(const NpuCore *npu, const NpuAccess *access)
     return NPU_KIND_BIT(NPU_IGNORED_WRITE);
 }
 
-/* The lanes of a row that will be known by @cycle, found on a copy. */
+/* The lanes of a row that will be known by @cycle. */
 static unsigned known_by(const NpuCore *npu, unsigned row, uint64_t cycle)
 {
     NpuCore future = *npu;

@@ -1,7 +1,7 @@
 /*
- * The checker: what an access would do wrong on the board.
+ * The checker: finds accesses that would go wrong on the board.
  *
- * Both functions look at the state before the access, and change nothing.
+ * These functions read the state before the access, and change nothing.
  *
  * SPDX-License-Identifier: MIT
  */
@@ -38,7 +38,7 @@ typedef enum NpuKind {
 
 enum { NPU_TEXT_SIZE = 320 };
 
-/* No text holds a quote, a backslash, a tab or a new line. */
+/* Each text is a single line. */
 typedef struct NpuFinding {
     const char *kind;
     const char *level;
@@ -50,7 +50,7 @@ typedef struct NpuFinding {
 /* The kinds that @access raises, as a set of NPU_KIND_BIT(). */
 unsigned npu_check(const NpuCore *npu, const NpuAccess *access);
 
-/* Puts one of those kinds into words. */
+/* Writes the text for one of those kinds. */
 void npu_explain(const NpuCore *npu, const NpuAccess *access, NpuKind kind,
                  NpuFinding *finding);
 

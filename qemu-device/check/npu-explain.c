@@ -1,5 +1,5 @@
 /*
- * The checker's words: what happened, what the board would do, how to mend it.
+ * The text of each finding: what happened, what the board does, and the fix.
  *
  * SPDX-License-Identifier: MIT
  */
@@ -9,7 +9,7 @@
 
 #include "npu-check.h"
 
-#define WAIT_FIRST "Wait for BUSY to fall first: while (npu_busy()) {}"
+#define WAIT_FIRST "Wait until BUSY is 0 first: while (npu_busy()) {}"
 
 static const struct {
     const char *name;
@@ -19,48 +19,48 @@ static const struct {
     [NPU_READ_HANGS] = {
         "read-hangs",
         "The NPU never acknowledges this read, and the CPU hangs.",
-        "Read only STATUS and L0C; note that |= reads too. To see L0A or "
+        "Read only STATUS and L0C. Note that |= also reads. To see L0A or "
         "L0B, call npu_print_l0a() or npu_print_l0b() from npu_debug.h.",
     },
     [NPU_IGNORED_WRITE] = {
         "ignored-write",
-        "The write is acknowledged and does nothing.",
+        "The NPU ignores the write.",
         "Check the address: L0A has 64 words and L0B has 4. To clear L0C, "
         "run the first TMUL without ACC.",
     },
     [NPU_NARROW_ACCESS] = {
         "narrow-access",
-        "The NPU takes whole words, so the other bytes of a row, or of a "
-        "command, are whatever the CPU happens to drive.",
+        "The NPU writes all 32 bits of a row or a command, so the other bytes "
+        "get undefined values.",
         "Store through a volatile uint32_t pointer. For L0A and L0B, pack "
-        "four int8 into the word first.",
+        "four int8 values into one word first.",
     },
     [NPU_DROPPED_COMMAND] = {
         "dropped-command",
-        "The busy engine drops the command without any sign.",
+        "The busy engine ignores the new command and reports no error.",
         WAIT_FIRST,
     },
     [NPU_TMUL_DURING_LDTILE] = {
         "tmul-during-ldtile",
-        "The array can multiply by weights that are still shifting in.",
+        "The TMUL can use weights that are not completely loaded.",
         WAIT_FIRST,
     },
     [NPU_LDTILE_DURING_TMUL] = {
         "ldtile-during-tmul",
-        "The weights can change under rows that are still in the array.",
+        "The weights can change while the TMUL is still using them.",
         WAIT_FIRST,
     },
     [NPU_BOTH_COMMANDS] = {
         "both-commands",
-        "Both engines start together, so the first rows meet weights that "
-        "are still shifting in.",
-        "Write LDTILE, wait for BUSY to fall, then write TMUL.",
+        "Both engines start together, so the first rows are multiplied by "
+        "weights that are not completely loaded.",
+        "Write LDTILE, wait until BUSY is 0, then write TMUL.",
     },
     [NPU_L0A_OVERWRITTEN] = {
         "l0a-overwritten",
         "The running TMUL multiplies the new row instead of the old one.",
-        "Wait for BUSY to fall first, or fill rows that this TMUL does not "
-        "use.",
+        "Wait until BUSY is 0 first, or write only rows that this TMUL does "
+        "not use.",
     },
     [NPU_L0B_OVERWRITTEN] = {
         "l0b-overwritten",
@@ -69,39 +69,39 @@ static const struct {
     },
     [NPU_L0C_READ_EARLY] = {
         "l0c-read-early",
-        "The read returns what the row held before this TMUL.",
+        "The read returns the old value, from before this TMUL.",
         WAIT_FIRST,
     },
     [NPU_UNINITIALISED] = {
         "uninitialised",
         "The value depends on what earlier programs left in the NPU.",
-        "Fill all four rows of L0B and run LDTILE, fill every L0A row that "
-        "the TMUL uses, run the first TMUL without ACC, and read only the "
+        "Write all four rows of L0B and run LDTILE. Write every L0A row that "
+        "the TMUL uses. Run the first TMUL without ACC. Read only the L0C "
         "rows that it wrote (C_BASE counts rows of four words).",
     },
     [NPU_VALUE_TRUNCATED] = {
         "value-truncated",
-        "The register drops the high bits, and the next command uses the "
-        "rest.",
-        "A_BASE and C_BASE take a row from 0 to 63, and B_BASE one from 0 "
+        "The register keeps only the low bits, and the next command uses that "
+        "value.",
+        "A_BASE and C_BASE take a row from 0 to 63, and B_BASE a row from 0 "
         "to 3. M_ROWS takes the number of rows minus one, from 0 to 63.",
     },
     [NPU_RANGE_WRAPS] = {
         "range-wraps",
-        "The rows past the end wrap round to row 0.",
-        "Keep A_BASE and C_BASE plus the number of rows within 64, and "
-        "B_BASE at 0.",
+        "After the last row, the command continues from row 0.",
+        "A_BASE or C_BASE plus the number of rows should be at most 64, and "
+        "B_BASE should be 0.",
     },
     [NPU_EMPTY_COMMAND] = {
         "empty-command",
-        "Nothing starts. ACC is not remembered for a later command.",
+        "No command starts. The ACC bit is not saved for a later command.",
         "Write NPU_CMD_TMUL | NPU_CMD_ACC in one store.",
     },
     [NPU_DONE_RACE] = {
         "done-race",
-        "On a slower CPU the clear comes after the command has set DONE, "
-        "and a wait for DONE never ends.",
-        "Clear DONE before the command, or wait for BUSY to fall instead.",
+        "A slower CPU clears DONE after the command has set it. A loop that "
+        "waits for DONE then never ends.",
+        "Clear DONE before the command, or wait until BUSY is 0 instead.",
     },
 };
 
@@ -120,7 +120,7 @@ void npu_describe_place(uint32_t offset, char *text, size_t size)
         snprintf(text, size, "L0C row %u lane %u", npu_row_at(offset),
                  npu_lane_at(offset));
     } else {
-        snprintf(text, size, "unassigned offset 0x%" PRIx32, offset);
+        snprintf(text, size, "unmapped offset 0x%" PRIx32, offset);
     }
 }
 
@@ -145,7 +145,7 @@ void npu_describe_command(const NpuCore *npu, unsigned engine,
 }
 
 /* The engine that an access raced with. */
-static unsigned rival_engine(const NpuCore *npu, const NpuAccess *access,
+static unsigned racing_engine(const NpuCore *npu, const NpuAccess *access,
                              NpuKind kind)
 {
     switch (kind) {
@@ -183,13 +183,13 @@ static void describe_wrap(const NpuCore *npu, const NpuAccess *access,
 static void describe(const NpuCore *npu, const NpuAccess *access, NpuKind kind,
                      char *text, size_t size)
 {
-    unsigned engine = rival_engine(npu, access, kind);
+    unsigned engine = racing_engine(npu, access, kind);
     uint32_t word = npu_bus_word(npu, access);
     char place[32];
-    char rival[160];
+    char command[160];
 
     npu_describe_place(access->offset, place, sizeof(place));
-    npu_describe_command(npu, engine, rival, sizeof(rival));
+    npu_describe_command(npu, engine, command, sizeof(command));
 
     switch (kind) {
     case NPU_READ_HANGS:
@@ -206,13 +206,13 @@ static void describe(const NpuCore *npu, const NpuAccess *access, NpuKind kind,
         break;
     case NPU_DROPPED_COMMAND:
         snprintf(text, size, "Another %s is issued during %s.",
-                 engine == NPU_TMUL ? "TMUL" : "LDTILE", rival);
+                 engine == NPU_TMUL ? "TMUL" : "LDTILE", command);
         break;
     case NPU_TMUL_DURING_LDTILE:
-        snprintf(text, size, "A TMUL starts during %s.", rival);
+        snprintf(text, size, "A TMUL starts during %s.", command);
         break;
     case NPU_LDTILE_DURING_TMUL:
-        snprintf(text, size, "An LDTILE starts during %s.", rival);
+        snprintf(text, size, "An LDTILE starts during %s.", command);
         break;
     case NPU_BOTH_COMMANDS:
         snprintf(text, size, "One write to CMD sets both LDTILE and TMUL.");
@@ -220,19 +220,19 @@ static void describe(const NpuCore *npu, const NpuAccess *access, NpuKind kind,
     case NPU_L0A_OVERWRITTEN:
     case NPU_L0B_OVERWRITTEN:
         snprintf(text, size, "%s is written before %s has read it.",
-                 place, rival);
+                 place, command);
         break;
     case NPU_L0C_READ_EARLY:
         snprintf(text, size, "%s is read before %s has written it.",
-                 place, rival);
+                 place, command);
         break;
     case NPU_UNINITIALISED:
         snprintf(text, size, "%s is read, but it was never written, or was "
-                 "computed from rows or weights that were not.", place);
+                 "computed from uninitialised rows or weights.", place);
         break;
     case NPU_VALUE_TRUNCATED:
-        snprintf(text, size, "%s is written with %" PRId32 " and keeps %"
-                 PRIu32 ".", place, (int32_t)word,
+        snprintf(text, size, "%s is written with %" PRId32 ", which is "
+                 "truncated to %" PRIu32 ".", place, (int32_t)word,
                  word & npu_parameter_mask(access->offset));
         break;
     case NPU_RANGE_WRAPS:
@@ -243,7 +243,7 @@ static void describe(const NpuCore *npu, const NpuAccess *access, NpuKind kind,
                  "neither LDTILE nor TMUL.", word);
         break;
     default:
-        snprintf(text, size, "DONE is cleared before %s has set it.", rival);
+        snprintf(text, size, "DONE is cleared before %s has set it.", command);
         break;
     }
 }

@@ -1,6 +1,6 @@
 /*
- * The seam between the project and a shared library built from a user's RTL.
- * tools/rtl/bridge.cpp is the other side.
+ * The interface of the shared library that is built from a user's RTL.
+ * tools/rtl/bridge.cpp implements it.
  *
  * SPDX-License-Identifier: MIT
  */
@@ -31,7 +31,7 @@ typedef struct NpuRtlAnswer {
 
 /* A library holds one design. */
 typedef struct NpuRtlLibrary {
-    /* @wave is a file name or NULL.  Returns NULL, or what went wrong. */
+    /* @wave is a file name or NULL.  Returns NULL, or an error message. */
     const char *(*power_on)(const char *wave);
     NpuRtlAnswer (*access)(const NpuRtlRequest *request);
     void (*reset)(uint64_t cycle);

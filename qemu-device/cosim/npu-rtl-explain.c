@@ -1,6 +1,6 @@
 /*
- * Putting a difference between the RTL and the model into words, with the
- * usual mistake that would explain it, if there is one.
+ * Describes a difference between the RTL and the model, and names a common
+ * mistake that would cause it, if there is one.
  *
  * SPDX-License-Identifier: MIT
  */

@@ -10,7 +10,7 @@
 #include "npu-rtl.h"
 
 /* The course's RTL never takes more than 66 cycles. */
-enum { PATIENCE = 100000 };
+enum { TIMEOUT_CYCLES = 100000 };
 
 const char *npu_rtl_open(NpuRtl *rtl, const char *path, NpuRtlCheck check,
                          const char *wave)
@@ -32,8 +32,8 @@ static NpuRtlAnswer ask_rtl(const NpuRtl *rtl, const NpuAccess *access,
         .cycle = access->cycle,
         .address = NPU_ADDRESS + access->offset,
         .data = (access->value & mask) << (8 * byte),
-        /* The model gives such a read up at once, so the RTL must as well. */
-        .patience = should_hang ? model.ack - access->cycle : PATIENCE,
+        /* For a read that should hang, wait only as long as the model. */
+        .patience = should_hang ? model.ack - access->cycle : TIMEOUT_CYCLES,
         .select = ((1u << access->size) - 1) << byte,
         .write = access->write,
     };
@@ -59,7 +59,7 @@ static bool differs(const NpuRtl *rtl, const NpuCore *npu,
            (npu->l0c[npu_row_at(offset)].known >> npu_lane_at(offset) & 1);
 }
 
-/* Faster hardware has said that it is idle, so the model must be too. */
+/* Faster hardware has reported that it is idle, so make the model idle too. */
 static void finish_early(NpuCore *npu)
 {
     uint64_t cycle = npu->cycle;

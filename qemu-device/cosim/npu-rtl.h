@@ -1,5 +1,5 @@
 /*
- * A user's RTL in the model's place, with the model beside it as a check.
+ * Co-simulation: a user's RTL answers each access, and the model checks it.
  *
  * SPDX-License-Identifier: MIT
  */
@@ -16,7 +16,7 @@ typedef enum NpuRtlCheck {
     NPU_RTL_OFF,            /* only that requests are answered */
 } NpuRtlCheck;
 
-/* How a wrongly built array might take its operands. */
+/* The operands that a faulty array might treat as unsigned. */
 enum {
     NPU_UNSIGNED_INPUTS = 1 << 0,
     NPU_UNSIGNED_WEIGHTS = 1 << 1,
@@ -41,7 +41,7 @@ typedef struct NpuRtl {
     NpuRowOrigin origins[NPU_L0C_ROWS];
 } NpuRtl;
 
-/* No text holds a tab or a new line.  The last two may be empty. */
+/* Each text is a single line.  The last two may be empty. */
 typedef struct NpuDifference {
     bool found;
     char access[NPU_TEXT_SIZE];
@@ -51,7 +51,7 @@ typedef struct NpuDifference {
     char hint[NPU_TEXT_SIZE];
 } NpuDifference;
 
-/* @wave may be NULL.  Returns NULL, or what went wrong. */
+/* @wave may be NULL.  Returns NULL, or an error message. */
 const char *npu_rtl_open(NpuRtl *rtl, const char *path, NpuRtlCheck check,
                          const char *wave);
 

@@ -78,9 +78,9 @@ static void write_register(NpuCore *npu, uint32_t offset, uint32_t word,
 }
 
 /*
- * An engine's share of the write's own cycle must not see the write, so any
- * engine that it could touch is first advanced past that cycle.  The others
- * are left behind, to finish in one go later.
+ * An engine must not see a write in the cycle of that write.  So an engine
+ * that the write could affect is first advanced past that cycle.  Any other
+ * engine is advanced later, which is faster.
  */
 static NpuReply bus_write(NpuCore *npu, const NpuAccess *access)
 {
@@ -91,9 +91,9 @@ static NpuReply bus_write(NpuCore *npu, const NpuAccess *access)
     if (npu_in_l0a(offset)) {
         unsigned row = npu_row_at(offset);
 
-        if (!npu->tmul.whole || npu_l0a_awaited(npu, row, cycle)) {
+        if (!npu->tmul.whole || npu_l0a_pending(npu, row, cycle)) {
             npu_advance(npu, cycle + 1);
-            npu_disturb_tmul(npu);
+            npu_switch_tmul_to_steps(npu);
         }
         npu->l0a[row] = (NpuRow) { word, true };
     } else if (npu_in_l0b(offset)) {

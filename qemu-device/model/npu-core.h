@@ -1,12 +1,12 @@
 /*
  * The NPU, exact to the cycle.
  *
- * The model has no clock of its own.  Each bus access says which cycle it is
- * in, and the engines catch up when it matters.  Whatever happens in a cycle
- * sees the state at the start of that cycle.
+ * The model has no clock of its own.  Each bus access gives its cycle, and the
+ * engines are advanced only when an access depends on them.  Every event in a
+ * cycle sees the state at the start of that cycle.
  *
- * Every stored value carries a "known" mark.  The hardware has no such thing
- * and no value depends on it; it lets the checker tell results from junk.
+ * Every stored value has a "known" flag.  The hardware has no such flag and no
+ * value depends on it; the checker uses it to find uninitialised data.
  *
  * SPDX-License-Identifier: MIT
  */
@@ -22,7 +22,7 @@
 /* Far enough below 2^64 that no sum of cycles can wrap. */
 #define NPU_CYCLE_MAX (UINT64_C(1) << 62)
 
-/* The timetable, in cycles after the one in which a command is accepted. */
+/* Delays in cycles, counted from the cycle that accepts a command. */
 enum {
     NPU_FETCH_DELAY = 1,    /* either engine reads its first row */
     NPU_ARRAY_DELAY = 2,    /* that row reaches the array */
@@ -63,7 +63,7 @@ typedef struct NpuTmul {
     uint8_t c_base;
     uint8_t rows;
     bool acc;
-    bool whole;             /* inputs and sums were all worked out at once */
+    bool whole;             /* inputs and sums were computed in one step */
     uint8_t landed;         /* rows written to L0C so far */
     NpuRow inputs[NPU_TMUL_MAX_ROWS];
     NpuSums sums[NPU_TMUL_MAX_ROWS];
@@ -80,13 +80,13 @@ typedef struct NpuCounters {
 
 /* All zero is the power-on state. */
 typedef struct NpuCore {
-    uint64_t cycle;         /* the first that the engines have not run yet */
+    uint64_t cycle;         /* the next cycle that the engines will run */
     uint8_t a_base;
     uint8_t b_base;
     uint8_t c_base;
     uint8_t m_rows;
     bool done;
-    bool always_step;       /* never work out a whole command at once */
+    bool always_step;       /* never compute a whole command in one step */
     NpuCounters count;
     NpuRow weights[NPU_ARRAY_SIZE];
     NpuRow l0b[NPU_L0B_ROWS];
@@ -108,19 +108,19 @@ typedef struct NpuAccess {
 typedef struct NpuReply {
     uint64_t ack;
     uint32_t value;         /* for a read */
-    bool hangs;             /* the hardware never answers; the rest is chosen */
+    bool hangs;             /* the hardware would never acknowledge this */
 } NpuReply;
 
-/* The seam: one bus access in, its value and acknowledge cycle out. */
+/* Makes one bus access, and returns its value and acknowledge cycle. */
 NpuReply npu_access(NpuCore *npu, const NpuAccess *access);
 
-/* Holds reset for that one cycle. */
+/* Asserts reset during @cycle. */
 void npu_reset(NpuCore *npu, uint64_t cycle);
 
-/* Lets every cycle before @cycle happen. */
+/* Runs the engines up to, but not including, @cycle. */
 void npu_advance(NpuCore *npu, uint64_t cycle);
 
-/* What is stored at @offset, write-only places included. */
+/* The value stored at @offset, even if the guest cannot read it. */
 uint32_t npu_peek(const NpuCore *npu, uint32_t offset, unsigned size);
 
 /* The cycle in which a read of L0C, requested in @cycle, gets the port. */
@@ -158,7 +158,7 @@ static inline uint64_t npu_tmul_last_busy(const NpuCore *npu)
     return npu->tmul.start + NPU_LAND_DELAY + npu->tmul.rows - 1;
 }
 
-/* The engines busy in @cycle, now or to come, as bits of CMD. */
+/* The engines that are busy in @cycle, now or later, as bits of CMD. */
 static inline unsigned npu_busy_engines(const NpuCore *npu, uint64_t cycle)
 {
     bool ldtile = npu->ldtile.active && cycle <= npu_ldtile_last_busy(npu);
@@ -168,7 +168,7 @@ static inline unsigned npu_busy_engines(const NpuCore *npu, uint64_t cycle)
 }
 
 /* Will the running TMUL read this row of L0A after @cycle? */
-static inline bool npu_l0a_awaited(const NpuCore *npu, unsigned row,
+static inline bool npu_l0a_pending(const NpuCore *npu, unsigned row,
                                    uint64_t cycle)
 {
     const NpuTmul *tmul = &npu->tmul;
@@ -223,7 +223,7 @@ static inline uint32_t npu_parameter_mask(uint32_t offset)
     return rows - 1;
 }
 
-/* The word that a write puts on the bus, with a narrow one in its lanes. */
+/* The word that a write puts on the bus, with narrow data in its lanes. */
 static inline uint32_t npu_bus_word(const NpuCore *npu, const NpuAccess *access)
 {
     unsigned byte = access->offset % 4;
@@ -232,7 +232,7 @@ static inline uint32_t npu_bus_word(const NpuCore *npu, const NpuAccess *access)
         return access->value;
     }
     if (byte != 0 && npu_is_parameter(access->offset)) {
-        /* These registers do heed the byte enables, and keep their value. */
+        /* These registers obey the byte enables, and keep their value. */
         return npu_peek(npu, access->offset - byte, 4);
     }
     return (access->value & npu_size_mask(access->size)) << (8 * byte);

@@ -2,8 +2,8 @@
  * The LDTILE and TMUL engines.
  *
  * There are two ways to run a command.  step() follows the hardware one cycle
- * at a time and is the definition.  load_whole() and compute_whole() take the
- * short cut that is right while nothing changes the operands under it.
+ * at a time and is the definition.  load_whole() and compute_whole() are a
+ * fast path, which is valid while the operands do not change.
  *
  * SPDX-License-Identifier: MIT
  */
@@ -64,7 +64,7 @@ static void land_rows(NpuCore *npu, uint64_t cycle)
     for (unsigned i = tmul->landed; i < end; i++) {
         NpuSums *row = &npu->l0c[(c_base + i) % NPU_L0C_ROWS];
 
-        /* Only this engine writes L0C, so the old row is still as it read. */
+        /* Only this engine writes L0C, so the old row has not changed. */
         if (acc) {
             add_sums(row, &tmul->sums[i]);
         } else {
@@ -130,7 +130,7 @@ static void step(NpuCore *npu)
     npu->cycle++;
 }
 
-/* Does all of an LDTILE lie between now and @cycle, with no TMUL beside it? */
+/* Will a whole LDTILE run between now and @cycle, with no TMUL running? */
 static bool ldtile_fits(const NpuCore *npu, uint64_t cycle)
 {
     return npu->ldtile.active && !npu->tmul.active && !npu->always_step &&
@@ -176,8 +176,8 @@ static void compute_with_unknowns(NpuCore *npu, unsigned i)
 }
 
 /*
- * In floats, because every host multiplies four of those at once.  They are
- * exact, as no sum here is larger than 2^16.
+ * This uses floats because every host has SIMD multiplication for them.  The
+ * results are exact, because no sum here is larger than 2^16.
  */
 static void compute_whole(NpuCore *npu)
 {
@@ -212,14 +212,14 @@ static void compute_whole(NpuCore *npu)
     }
 }
 
-void npu_disturb_tmul(NpuCore *npu)
+void npu_switch_tmul_to_steps(NpuCore *npu)
 {
     NpuTmul *tmul = &npu->tmul;
 
     if (!tmul->active || !tmul->whole) {
         return;
     }
-    /* Redo only the products that the array has really made by now. */
+    /* Recompute only the products that the array has made so far. */
     tmul->whole = false;
     for (unsigned i = 0; i < tmul->rows; i++) {
         tmul->sums[i] = empty_sums;
@@ -234,7 +234,7 @@ void npu_start_engines(NpuCore *npu, unsigned engines, bool acc)
     NpuTmul *tmul = &npu->tmul;
 
     if (engines & NPU_LDTILE) {
-        npu_disturb_tmul(npu);
+        npu_switch_tmul_to_steps(npu);
         npu->ldtile.active = true;
         npu->ldtile.start = npu->cycle - 1;
         npu->ldtile.b_base = npu->b_base;

@@ -1,5 +1,5 @@
 /*
- * What the bus side of the model asks of the two engines.
+ * The two engines, as the bus side of the model uses them.
  *
  * SPDX-License-Identifier: MIT
  */
@@ -12,7 +12,7 @@
 /* Starts the @engines accepted in the cycle that has just happened. */
 void npu_start_engines(NpuCore *npu, unsigned engines, bool acc);
 
-/* To be called before changing anything that a running TMUL has yet to use. */
-void npu_disturb_tmul(NpuCore *npu);
+/* Call this before changing any data that a running TMUL still needs. */
+void npu_switch_tmul_to_steps(NpuCore *npu);
 
 #endif

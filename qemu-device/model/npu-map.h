@@ -1,8 +1,8 @@
 /*
  * The NPU's address map and sizes.  docs/device.md is the reference.
  *
- * The front end reads this file, so each value is a number, or is made from
- * earlier names with + - * and <<.
+ * The front end reads this file, so the values that it needs (the address, the
+ * offsets and the sizes in rows) must stay plain numbers.
  *
  * SPDX-License-Identifier: MIT
  */

@@ -103,7 +103,7 @@ static const char *parse_access(const Field fields[], NpuEvent *event)
     return NULL;
 }
 
-static const char *keep_order(NpuTraceParser *parser, const NpuEvent *event)
+static const char *check_order(NpuTraceParser *parser, const NpuEvent *event)
 {
     uint64_t cycle = event->access.cycle;
     uint64_t ack = event->reply.hangs ? cycle + 1 : event->reply.ack;
@@ -148,7 +148,7 @@ const char *npu_trace_parse(NpuTraceParser *parser, const char *line,
     if (event->type == NPU_EVENT_ACCESS) {
         error = parse_access(fields, event);
     }
-    return error ? error : keep_order(parser, event);
+    return error ? error : check_order(parser, event);
 }
 
 int npu_trace_format(const NpuEvent *event, char line[NPU_TRACE_LINE_SIZE])

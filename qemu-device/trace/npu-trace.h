@@ -17,14 +17,14 @@ typedef enum NpuEventType {
     NPU_EVENT_RESET,        /* only access.cycle is set */
 } NpuEventType;
 
-/* A narrow access is traced as the word access that it amounts to. */
+/* A narrow access is traced as the equivalent word access. */
 typedef struct NpuEvent {
     NpuEventType type;
     NpuAccess access;
     NpuReply reply;
 } NpuEvent;
 
-/* Keeps events in order.  All zero at the start of a trace. */
+/* Checks the order of events.  All zero at the start of a trace. */
 typedef struct NpuTraceParser {
     uint64_t next_request;
     uint64_t next_reset;
@@ -34,7 +34,7 @@ typedef struct NpuTraceParser {
 const char *npu_trace_parse(NpuTraceParser *parser, const char *line,
                             NpuEvent *event);
 
-/* Writes one line, with its new line, and returns its length. */
+/* Writes one line, including the newline, and returns its length. */
 int npu_trace_format(const NpuEvent *event, char line[NPU_TRACE_LINE_SIZE]);
 
 #endif

@@ -12,7 +12,7 @@ enum {
     ACCESSES = 3000
 };
 
-/* The commands as the specification defines them, with no time at all. */
+/* The commands as the specification defines them, without timing. */
 typedef struct {
     uint32_t registers[6];
     int8_t l0a[64][4];
@@ -27,7 +27,7 @@ static void fill_with_junk(void *memory, size_t size)
         ((uint8_t *)memory)[i] = (uint8_t)random_word();
 }
 
-/* Whatever the checker calls unknown is junk here, so a read of it that goes unreported differs. */
+/* Unknown values are random here, so a read of one that the checker misses gives a mismatch. */
 static void reference_reset(reference_t *r)
 {
     memset(r->registers, 0, sizeof r->registers);
@@ -64,7 +64,7 @@ static void reference_write(reference_t *r, uint32_t offset, uint32_t value)
     }
 }
 
-/* Mostly near the first rows, so that accesses and commands often meet. */
+/* Mostly near the first rows, so that accesses and commands often use the same rows. */
 static uint32_t random_row(void)
 {
     return random_below(random_below(8) ? 8 : 64);

@@ -3,7 +3,7 @@
  *
  * It is not hardware.  The front end adds it beside cod-npu, so that an exit,
  * a trap that nothing handles and a cycle limit all end the run with the same
- * counts on every host, and are told apart in the NPU's report.
+ * counts on every host, and the report says which one happened.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -19,29 +19,22 @@
 #include "hw/misc/sifive_test.h"
 #include "hw/qdev-properties.h"
 #include "system/runstate.h"
+#include "../npu-abi.h"
 #include "cod-cpu.h"
 #include "cod-npu.h"
 
 #define TYPE_COD_SUPERVISOR "cod-supervisor"
 OBJECT_DECLARE_SIMPLE_TYPE(CodSupervisorState, COD_SUPERVISOR)
 
-/* Addresses in the virt machine. */
-#define FINISHER_BASE 0x100000
-#define UART_BASE 0x10000000
-#define NPU_BASE 0x20000000
-#define RAM_BASE 0x80000000
-#define FIRMWARE_OPTIONS 0x1038 /* in the fw_dynamic_info of the boot ROM */
+/* The options field of fw_dynamic_info, in the boot ROM of virt. */
+#define FIRMWARE_OPTIONS 0x1038
 
 /* OpenSBI's SBI_SCRATCH_NO_BOOT_PRINTS. */
 #define FIRMWARE_QUIET 1
 
-/* Words that guest/runtime puts before its trap handler and after its spin. */
-#define FATAL_HANDLER_MAGIC 0x50415254 /* "TRAP" */
-#define END_SPIN_MAGIC 0x4e495053      /* "SPIN" */
-
 #define TICK_INSTRUCTIONS 1000000
 
-/* The most that the bus can add to an instruction: L0C under a tall ACC. */
+/* The longest bus wait: an L0C read during the largest TMUL with ACC. */
 #define LONGEST_WAIT (NPU_TMUL_MAX_ROWS + 4)
 
 struct CodSupervisorState {
@@ -53,7 +46,11 @@ struct CodSupervisorState {
     uint32_t ram_end;
     bool keep_meter;
 
-    CodNpuState *npu;
+    /* Parts of the cod-npu device */
+    CodClock *clock;
+    CodReport *report;
+    CodRun *run;
+
     MemoryRegion finisher;
     MemoryRegion holes[4];
     QEMUTimer *timer;
@@ -77,8 +74,8 @@ static void cod_supervisor_finisher_write(void *opaque, hwaddr offset,
     CodSupervisorState *s = opaque;
     unsigned request = offset == 0 ? extract64(value, 0, 16) : 0;
 
-    if (request == FINISHER_PASS || request == FINISHER_FAIL) {
-        cod_npu_end_run(s->npu, "exit", extract64(value, 16, 16));
+    if (request == ABI_FINISHER_PASS || request == ABI_FINISHER_FAIL) {
+        cod_run_end(s->run, "exit", extract64(value, 16, 16));
     } else if (request == FINISHER_RESET) {
         qemu_system_reset_request(SHUTDOWN_CAUSE_GUEST_RESET);
     }
@@ -98,7 +95,8 @@ static void cod_supervisor_trap(void *opaque, CPUState *cs, const CodTrap *trap)
     bool no_handler = trap->vector == s->payload ||
                       !cod_cpu_read_word(cs, trap->vector);
     bool fatal = no_handler ||
-                 cod_cpu_read_word(cs, trap->vector - 4) == FATAL_HANDLER_MAGIC;
+                 cod_cpu_read_word(cs, trap->vector - 4) ==
+                 ABI_MAGIC_FATAL_HANDLER;
     bool in_firmware = s->payload && cod_cpu_in_machine_mode(cs);
 
     if (!fatal || trap->for_firmware || in_firmware) {
@@ -110,54 +108,55 @@ static void cod_supervisor_trap(void *opaque, CPUState *cs, const CodTrap *trap)
         qdict_put_int(event, "cause", trap->cause);
         qdict_put_int(event, "address", trap->tval);
         qdict_put(event, "cpu", cod_cpu_snapshot(cs, cod_cpu_pc(cs)));
-        cod_npu_report(s->npu, "trap", event);
+        cod_report_send(s->report, "trap", event);
         s->trap_reported = true;
         if (cod_cpu_debugger_attached()) {
             cod_cpu_stop_before_trap(cs);
         }
         if (!no_handler) {
-            return; /* the runtime says so on the console too, and exits */
+            return; /* the runtime's handler prints the trap and exits */
         }
     }
-    cod_npu_end_run(s->npu, "trap", COD_EXIT_TRAP);
+    cod_run_end(s->run, "trap", ABI_EXIT_TRAP);
 }
 
 /*
  * A board image cannot exit, so it ends with its status in a0 and
  *
- *   1: addi a1, a1, 1;  j 1b;  .word END_SPIN_MAGIC
+ *   1: addi a1, a1, 1;  j 1b;  .word ABI_MAGIC_END_SPIN
  *
- * The count in a1 tells how long ago that was.
+ * The count in a1 gives the number of instructions run since the end.
  */
 static bool cod_supervisor_end_if_spinning(CodSupervisorState *s, CPUState *cs)
 {
     uint32_t pc = cod_cpu_pc(cs);
-    bool at_jump = cod_cpu_read_word(cs, pc + 4) == END_SPIN_MAGIC;
+    bool at_jump = cod_cpu_read_word(cs, pc + 4) == ABI_MAGIC_END_SPIN;
     uint32_t loop = at_jump ? pc - 4 : pc;
     uint64_t turns = cod_cpu_register(cs, COD_CPU_A1);
 
-    if (cod_cpu_read_word(cs, loop + 8) != END_SPIN_MAGIC) {
+    if (cod_cpu_read_word(cs, loop + 8) != ABI_MAGIC_END_SPIN) {
         return false;
     }
-    s->npu->instructions_after_end = MIN(2 * turns - at_jump, s->tick_length);
-    cod_npu_end_run(s->npu, "exit", cod_cpu_register(cs, COD_CPU_A0));
+    cod_clock_ignore_instructions(s->clock,
+                                  MIN(2 * turns - at_jump, s->tick_length));
+    cod_run_end(s->run, "exit", cod_cpu_register(cs, COD_CPU_A0));
     return true;
 }
 
 static void cod_supervisor_schedule(CodSupervisorState *s)
 {
-    CodNpuTotals totals = cod_npu_totals(s->npu);
-    uint64_t used = totals.count[COD_NPU_CYCLES] + s->idle_cycles;
+    CodTotals totals = cod_clock_totals(s->clock);
+    uint64_t used = totals.count[COD_COUNT_CYCLES] + s->idle_cycles;
 
     s->tick_length = TICK_INSTRUCTIONS;
-    s->instructions_at_tick = totals.count[COD_NPU_INSTRUCTIONS];
+    s->instructions_at_tick = totals.count[COD_COUNT_INSTRUCTIONS];
     if (s->max_cycles && used >= s->max_cycles) {
-        cod_npu_end_run(s->npu, "max-cycles", COD_EXIT_LIMIT);
+        cod_run_end(s->run, "max-cycles", ABI_EXIT_LIMIT);
         return;
     }
     if (s->max_cycles) {
-        /* Close in on the limit in steps that cannot pass it. */
-        uint64_t safe = (s->max_cycles - used) / (s->npu->cpi + LONGEST_WAIT);
+        /* Choose a step that cannot pass the limit. */
+        uint64_t safe = (s->max_cycles - used) / (s->clock->cpi + LONGEST_WAIT);
 
         s->tick_length = MIN(MAX(safe, 1), TICK_INSTRUCTIONS);
     }
@@ -168,20 +167,20 @@ static void cod_supervisor_schedule(CodSupervisorState *s)
 static void cod_supervisor_tick(void *opaque)
 {
     CodSupervisorState *s = opaque;
-    CodNpuTotals totals = cod_npu_totals(s->npu);
+    CodTotals totals = cod_clock_totals(s->clock);
 
-    if (s->npu->ended || cod_supervisor_end_if_spinning(s, first_cpu)) {
+    if (s->run->ended || cod_supervisor_end_if_spinning(s, first_cpu)) {
         return;
     }
     if (s->payload && !s->payload_started &&
         !cod_cpu_in_machine_mode(first_cpu)) {
         /* Input sent any earlier is lost when the firmware resets the UART. */
         s->payload_started = true;
-        cod_npu_report(s->npu, "payload", qdict_new());
+        cod_report_send(s->report, "payload", qdict_new());
     }
     if (first_cpu->halted &&
-        totals.count[COD_NPU_INSTRUCTIONS] == s->instructions_at_tick) {
-        s->idle_cycles += s->tick_length * s->npu->cpi;
+        totals.count[COD_COUNT_INSTRUCTIONS] == s->instructions_at_tick) {
+        s->idle_cycles += s->tick_length * s->clock->cpi;
     }
     cod_supervisor_schedule(s);
 }
@@ -204,14 +203,14 @@ static void cod_supervisor_run_state_changed(void *opaque, bool running,
 }
 
 /* Leaves the boot ROM, the finisher, the UART, the NPU and the board's RAM. */
-static void cod_supervisor_hide_what_the_board_lacks(CodSupervisorState *s)
+static void cod_supervisor_hide_non_board_devices(CodSupervisorState *s)
 {
-    uint64_t npu_end = NPU_BASE + COD_NPU_WINDOW_SIZE +
-                       (s->keep_meter ? COD_NPU_METER_SIZE : 0);
+    uint64_t npu_end = s->keep_meter ? COD_METER_ADDRESS + COD_METER_SIZE
+                                     : NPU_ADDRESS + NPU_WINDOW_SIZE;
     const uint64_t holes[ARRAY_SIZE(s->holes)][2] = {
-        { FINISHER_BASE + 4 * KiB, UART_BASE },
-        { UART_BASE + 4 * KiB, NPU_BASE },
-        { npu_end, RAM_BASE },
+        { ABI_FINISHER_BASE + 4 * KiB, ABI_UART_BASE },
+        { ABI_UART_BASE + 4 * KiB, NPU_ADDRESS },
+        { npu_end, ABI_RAM_BASE },
         { s->ram_end, 4 * GiB },
     };
 
@@ -229,19 +228,21 @@ static void cod_supervisor_realize(DeviceState *dev, Error **errp)
     CodSupervisorState *s = COD_SUPERVISOR(dev);
     Object *npu = object_resolve_type_unambiguous(TYPE_COD_NPU, NULL);
 
-    if (!npu || COD_NPU(npu)->clock != COD_NPU_CLOCK_ICOUNT) {
+    if (!npu || COD_NPU(npu)->clock.source != COD_CLOCK_ICOUNT) {
         error_setg(errp, TYPE_COD_SUPERVISOR " needs -icount shift=0,sleep=off "
                    "and an earlier -device " TYPE_COD_NPU);
         return;
     }
-    s->npu = COD_NPU(npu);
+    s->clock = &COD_NPU(npu)->clock;
+    s->report = &COD_NPU(npu)->report;
+    s->run = &COD_NPU(npu)->run;
 
     memory_region_init_io(&s->finisher, OBJECT(s), &cod_supervisor_finisher_ops,
                           s, "finisher", 4 * KiB);
-    memory_region_add_subregion_overlap(get_system_memory(), FINISHER_BASE,
+    memory_region_add_subregion_overlap(get_system_memory(), ABI_FINISHER_BASE,
                                         &s->finisher, 1);
     if (s->ram_end) {
-        cod_supervisor_hide_what_the_board_lacks(s);
+        cod_supervisor_hide_non_board_devices(s);
     }
     s->timer = timer_new_ns(QEMU_CLOCK_VIRTUAL, cod_supervisor_tick, s);
     qemu_add_vm_change_state_handler(cod_supervisor_run_state_changed, s);
@@ -270,7 +271,7 @@ static void cod_supervisor_class_init(ObjectClass *oc, void *data)
     object_class_property_set_description(oc, "payload",
         "Where OpenSBI's payload starts; 0 without firmware");
     object_class_property_set_description(oc, "ram-end",
-        "Be the course's board: hide other devices, and RAM from here up");
+        "Match the course's board: hide other devices, and RAM from here up");
     object_class_property_set_description(oc, "keep-meter",
         "With ram-end, whether the NPU's meter stays");
 }

@@ -1,5 +1,5 @@
 /*
- * Every look that cod-npu and cod-supervisor take into the CPU
+ * The harness's access to the RISC-V CPU: registers, memory, traps and gdb
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -18,7 +18,7 @@
 #define SNAPSHOT_STACK_BYTES (16 * KiB)
 #define CALL_CHAIN_WORDS 48
 
-bool cod_cpu_looking;
+bool cod_cpu_in_debug_walk;
 
 uint32_t cod_cpu_pc(CPUState *cs)
 {
@@ -60,9 +60,9 @@ static void *cod_cpu_find_ram(CPUState *cs, uint32_t address, hwaddr *length)
     MemoryRegion *mr;
     hwaddr page, offset;
 
-    cod_cpu_looking = true;
+    cod_cpu_in_debug_walk = true;
     page = cpu_get_phys_page_debug(cs, address & TARGET_PAGE_MASK);
-    cod_cpu_looking = false;
+    cod_cpu_in_debug_walk = false;
     if (page == -1) {
         return NULL;
     }
@@ -117,7 +117,7 @@ uint32_t cod_cpu_call_chain_hash(CPUState *cs)
 
     /*
      * Only the debug information tells which words are return addresses.
-     * A stale one makes two places of one, and the front end joins them.
+     * A stale word splits one finding in two; the front end merges them.
      */
     cod_cpu_read_ram(cs, cod_cpu_register(cs, COD_CPU_SP), stack,
                      sizeof(stack));
@@ -132,7 +132,7 @@ uint32_t cod_cpu_call_chain_hash(CPUState *cs)
     return hash;
 }
 
-/* After an overflow sp is below RAM, but the callers' frames are still in. */
+/* After an overflow, sp is below RAM but the callers' frames are in it. */
 static uint32_t cod_cpu_stack_start(CPUState *cs)
 {
     uint32_t sp = cod_cpu_register(cs, COD_CPU_SP);
@@ -184,7 +184,7 @@ static void cod_cpu_trap_taken(Notifier *notifier, void *data)
         .vector = (taken->mode == PRV_M ? env->mtvec : env->stvec) & ~3,
     };
 
-    /* Firmware hands what it does not serve back to the supervisor. */
+    /* Firmware forwards the traps that it does not handle to S-mode. */
     if (env->priv != PRV_M && taken->mode == PRV_M && env->stvec) {
         trap.vector = env->stvec & ~3;
         trap.for_firmware = trap.cause == RISCV_EXCP_S_ECALL ||

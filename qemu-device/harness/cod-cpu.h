@@ -1,5 +1,5 @@
 /*
- * Every look that cod-npu and cod-supervisor take into the CPU
+ * The harness's access to the RISC-V CPU: registers, memory, traps and gdb
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -25,13 +25,13 @@ typedef struct CodTrap {
 
 typedef void CodTrapFn(void *opaque, CPUState *cs, const CodTrap *trap);
 
-/* Set while a look of ours walks the guest's page tables. */
-extern bool cod_cpu_looking;
+/* Set while one of these functions walks the guest's page tables. */
+extern bool cod_cpu_in_debug_walk;
 
-/* Between blocks, and when an exception is taken. */
+/* Valid between translation blocks, and when an exception is taken. */
 uint32_t cod_cpu_pc(CPUState *cs);
 
-/* Within an MMIO callback. */
+/* The pc of the instruction that makes the current MMIO access. */
 uint32_t cod_cpu_access_pc(CPUState *cs);
 
 uint32_t cod_cpu_register(CPUState *cs, unsigned number);
@@ -41,10 +41,10 @@ bool cod_cpu_in_machine_mode(CPUState *cs);
 size_t cod_cpu_read_ram(CPUState *cs, uint32_t address, void *buffer,
                         size_t length);
 
-/* Zero where there is no RAM. */
+/* Returns zero if the address is not in RAM. */
 uint32_t cod_cpu_read_word(CPUState *cs, uint32_t address);
 
-/* Differs, most likely, when the function was reached by other calls. */
+/* A hash of the return addresses on the stack. */
 uint32_t cod_cpu_call_chain_hash(CPUState *cs);
 
 /* The registers and the top of the stack: enough to unwind the calls. */
@@ -54,7 +54,7 @@ void cod_cpu_watch_traps(CodTrapFn *fn, void *opaque);
 
 bool cod_cpu_debugger_attached(void);
 
-/* Both hand over to gdb; the instruction runs again when gdb continues. */
+/* Both give control to gdb; the instruction runs again when gdb continues. */
 void cod_cpu_stop_before_access(CPUState *cs);
 G_NORETURN void cod_cpu_stop_before_trap(CPUState *cs);
 

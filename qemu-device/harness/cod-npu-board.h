@@ -7,10 +7,10 @@
 #ifndef HW_MISC_COD_NPU_BOARD_H
 #define HW_MISC_COD_NPU_BOARD_H
 
-#define TYPE_COD_NPU "cod-npu"
+#include "../model/npu-map.h"
+#include "cod-meter-map.h"
 
-/* MMIO region 0 is the hardware.  Region 1 exists only in the emulator. */
-#define COD_NPU_WINDOW_SIZE 0x10000
-#define COD_NPU_METER_SIZE 0x1000
+/* MMIO region 0 is the NPU's window, and region 1 is the meter. */
+#define TYPE_COD_NPU "cod-npu"
 
 #endif

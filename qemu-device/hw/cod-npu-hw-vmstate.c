@@ -1,16 +1,15 @@
 /*
- * The teaching NPU: migration
+ * The teaching NPU: migration of the hardware state
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
 #include "qemu/osdep.h"
-#include "qemu/error-report.h"
 #include "migration/vmstate.h"
-#include "cod-npu.h"
+#include "cod-npu-hw.h"
 
 static const VMStateDescription vmstate_row = {
-    .name = TYPE_COD_NPU "/row",
+    .name = "cod-npu/row",
     .fields = (const VMStateField[]) {
         VMSTATE_UINT32(word, NpuRow),
         VMSTATE_BOOL(known, NpuRow),
@@ -19,7 +18,7 @@ static const VMStateDescription vmstate_row = {
 };
 
 static const VMStateDescription vmstate_sums = {
-    .name = TYPE_COD_NPU "/sums",
+    .name = "cod-npu/sums",
     .fields = (const VMStateField[]) {
         VMSTATE_UINT32_ARRAY(lane, NpuSums, NPU_ARRAY_SIZE),
         VMSTATE_UINT8(known, NpuSums),
@@ -28,7 +27,7 @@ static const VMStateDescription vmstate_sums = {
 };
 
 static const VMStateDescription vmstate_ldtile = {
-    .name = TYPE_COD_NPU "/ldtile",
+    .name = "cod-npu/ldtile",
     .fields = (const VMStateField[]) {
         VMSTATE_BOOL(active, NpuLdtile),
         VMSTATE_UINT64(start, NpuLdtile),
@@ -39,7 +38,7 @@ static const VMStateDescription vmstate_ldtile = {
 };
 
 static const VMStateDescription vmstate_tmul = {
-    .name = TYPE_COD_NPU "/tmul",
+    .name = "cod-npu/tmul",
     .fields = (const VMStateField[]) {
         VMSTATE_BOOL(active, NpuTmul),
         VMSTATE_UINT64(start, NpuTmul),
@@ -57,8 +56,8 @@ static const VMStateDescription vmstate_tmul = {
     }
 };
 
-static const VMStateDescription vmstate_core = {
-    .name = TYPE_COD_NPU "/core",
+const VMStateDescription vmstate_cod_npu_core = {
+    .name = "cod-npu/core",
     .fields = (const VMStateField[]) {
         VMSTATE_UINT64(cycle, NpuCore),
         VMSTATE_UINT8(a_base, NpuCore),
@@ -85,32 +84,17 @@ static const VMStateDescription vmstate_core = {
     }
 };
 
-static int cod_npu_post_load(void *opaque, int version_id)
-{
-    CodNpuState *s = opaque;
-
-    /* The regions that this process saw begin are not the loaded guest's. */
-    s->region_depth = 0;
-    if (!npu_valid(&s->core) || s->bus_free < s->core.cycle ||
-        s->bus_free >= NPU_CYCLE_MAX || s->waited >= NPU_CYCLE_MAX) {
-        error_report(TYPE_COD_NPU ": the saved state is damaged");
-        return -EINVAL;
-    }
-    return 0;
-}
-
-const VMStateDescription vmstate_cod_npu = {
-    .name = TYPE_COD_NPU,
-    .version_id = 1,
-    .minimum_version_id = 1,
-    .post_load = cod_npu_post_load,
+const VMStateDescription vmstate_cod_npu_bus = {
+    .name = "cod-npu/bus",
     .fields = (const VMStateField[]) {
-        VMSTATE_UINT32_EQUAL(cpi, CodNpuState,
-                             "Give cod-npu the cpi that it was saved with"),
-        VMSTATE_UINT64(waited, CodNpuState),
-        VMSTATE_UINT64(bus_free, CodNpuState),
-        VMSTATE_UINT32(meter_high, CodNpuState),
-        VMSTATE_STRUCT(core, CodNpuState, 0, vmstate_core, NpuCore),
+        VMSTATE_UINT64(waited, CodNpuBus),
+        VMSTATE_UINT64(next_request, CodNpuBus),
         VMSTATE_END_OF_LIST()
     }
 };
+
+bool cod_npu_hw_state_valid(const CodNpuHwState *s)
+{
+    return npu_valid(&s->core) && s->bus.next_request >= s->core.cycle &&
+           s->bus.next_request < NPU_CYCLE_MAX && s->bus.waited < NPU_CYCLE_MAX;
+}

@@ -1,0 +1,178 @@
+/*
+ * Findings: runs the checker on each access, and reports what it finds
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "qemu/error-report.h"
+#include "qemu/log.h"
+#include "qapi/error.h"
+#include "qobject/qdict.h"
+#include "qobject/qlist.h"
+#include "hw/core/cpu.h"
+#include "../npu-abi.h"
+#include "cod-cpu.h"
+#include "cod-findings.h"
+#include "cod-npu-board.h"
+#include "trace.h"
+
+/* Further places are counted together by kind, to limit memory use. */
+#define MAX_PLACES 1000
+
+/* One kind of finding, at one instruction, with one call stack. */
+typedef struct CodPlace {
+    uint64_t key;
+    uint64_t count;
+    unsigned id;
+} CodPlace;
+
+static CodPlace *cod_findings_place(CodFindings *s, NpuKind kind, uint32_t pc)
+{
+    uint32_t chain = current_cpu ? cod_cpu_call_chain_hash(current_cpu) : 0;
+    uint64_t key = (uint64_t)pc << 32 | chain << 4 | kind;
+    CodPlace *place = g_hash_table_lookup(s->places, &key);
+
+    QEMU_BUILD_BUG_ON(NPU_KIND_COUNT > 1 << 4);
+    if (!place && g_hash_table_size(s->places) >= MAX_PLACES) {
+        key = kind;
+        place = g_hash_table_lookup(s->places, &key);
+    }
+    if (!place) {
+        place = g_new0(CodPlace, 1);
+        place->key = key;
+        place->id = g_hash_table_size(s->places);
+        g_hash_table_insert(s->places, &place->key, place);
+    }
+    return place;
+}
+
+static QDict *cod_finding_dict(const NpuFinding *finding)
+{
+    QDict *dict = qdict_new();
+
+    qdict_put_str(dict, "kind", finding->kind);
+    qdict_put_str(dict, "level", finding->level);
+    qdict_put_str(dict, "what", finding->what);
+    qdict_put_str(dict, "board", finding->board);
+    qdict_put_str(dict, "remedy", finding->remedy);
+    return dict;
+}
+
+static void cod_findings_report(CodFindings *s, const NpuCore *core,
+                                const NpuAccess *access, NpuKind kind,
+                                uint32_t pc, unsigned id)
+{
+    bool fatal = s->errors_are_fatal && (NPU_KIND_BIT(kind) & NPU_ERRORS);
+    g_autofree char *where =
+        current_cpu ? g_strdup_printf(", pc 0x%08x", pc) : g_strdup("");
+    g_autofree char *text = NULL;
+    NpuFinding finding;
+    QDict *event;
+
+    npu_explain(core, access, kind, &finding);
+    trace_cod_npu_finding(access->cycle, finding.kind);
+
+    text = g_strdup_printf(TYPE_COD_NPU ": %s: %s (cycle %" PRIu64 "%s): "
+                           "%s %s %s", finding.level, finding.kind,
+                           access->cycle, where, finding.what, finding.board,
+                           finding.remedy);
+    if (fatal && !cod_report_connected(s->report)) {
+        error_report("%s", text);
+    } else {
+        qemu_log_mask(LOG_GUEST_ERROR, "%s\n", text);
+    }
+
+    event = cod_finding_dict(&finding);
+    qdict_put_int(event, "id", id);
+    qdict_put_int(event, "cycle", access->cycle);
+    if (current_cpu) {
+        qdict_put(event, "cpu", cod_cpu_snapshot(current_cpu, pc));
+    }
+    cod_report_send(s->report, "finding", event);
+}
+
+static void cod_findings_raise(CodFindings *s, const NpuCore *core,
+                               const NpuAccess *access, unsigned kinds)
+{
+    uint32_t pc = current_cpu ? cod_cpu_access_pc(current_cpu) : 0;
+
+    for (NpuKind kind = 0; kind < NPU_KIND_COUNT; kind++) {
+        if (kinds & NPU_KIND_BIT(kind)) {
+            CodPlace *place = cod_findings_place(s, kind, pc);
+
+            if (place->count++ == 0) {
+                cod_findings_report(s, core, access, kind, pc, place->id);
+            }
+        }
+    }
+
+    if (!s->errors_are_fatal || !(kinds & NPU_ERRORS)) {
+        return;
+    }
+    if (current_cpu && cod_cpu_debugger_attached()) {
+        s->stopped = true;
+        npu_explain(core, access, ctz32(kinds), &s->stopped_for);
+        cod_cpu_stop_before_access(current_cpu);
+    } else {
+        cod_run_end(s->run, "misuse", ABI_EXIT_MISUSE);
+    }
+}
+
+static void cod_findings_before_access(CodNpuObserver *observer,
+                                       const NpuCore *core,
+                                       const NpuAccess *access)
+{
+    CodFindings *s = container_of(observer, CodFindings, observer);
+    unsigned kinds = npu_check(core, access);
+
+    /* When gdb continues, the access is repeated and must now go through. */
+    if (unlikely(kinds) && !s->stopped && !s->run->ended) {
+        cod_findings_raise(s, core, access, kinds);
+    }
+    s->stopped = false;
+}
+
+bool cod_findings_realize(CodFindings *s, CodNpuHwState *npu, CodReport *report,
+                          CodRun *run, Error **errp)
+{
+    const char *misuse = s->misuse ?: "warn";
+
+    s->errors_are_fatal = g_str_equal(misuse, "fail");
+    if (s->errors_are_fatal || g_str_equal(misuse, "warn")) {
+        s->observer.before_access = cod_findings_before_access;
+        cod_npu_hw_add_observer(npu, &s->observer);
+    } else if (!g_str_equal(misuse, "off")) {
+        error_setg(errp, "misuse must be fail, warn or off, not '%s'", misuse);
+        return false;
+    }
+    s->report = report;
+    s->run = run;
+    s->places = g_hash_table_new(g_int64_hash, g_int64_equal);
+    return true;
+}
+
+QDict *cod_findings_stopped_for(const CodFindings *s)
+{
+    return s->stopped ? cod_finding_dict(&s->stopped_for) : NULL;
+}
+
+QList *cod_findings_counts(const CodFindings *s)
+{
+    unsigned places = g_hash_table_size(s->places);
+    g_autofree uint64_t *counts = g_new(uint64_t, places);
+    QList *list = qlist_new();
+    GHashTableIter iter;
+    gpointer value;
+
+    g_hash_table_iter_init(&iter, s->places);
+    while (g_hash_table_iter_next(&iter, NULL, &value)) {
+        CodPlace *place = value;
+
+        counts[place->id] = place->count;
+    }
+    for (unsigned id = 0; id < places; id++) {
+        qlist_append_int(list, counts[id]);
+    }
+    return list;
+}

@@ -1,0 +1,187 @@
+/*
+ * The meter: an MMIO region that only the emulator has
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "qemu/log.h"
+#include "qemu/units.h"
+#include "qobject/qdict.h"
+#include "hw/core/cpu.h"
+#include "cod-cpu.h"
+#include "cod-meter.h"
+#include "cod-meter-map.h"
+#include "cod-npu-board.h"
+#include "trace.h"
+
+#define MAX_REGION_NAME 64
+#define MAX_MATRIX_SIZE 256
+#define MAX_MARKED_BYTES (256 * MiB)
+#define MARK_OVERHEAD_BYTES 256
+
+static uint32_t cod_meter_read_counter(CodMeter *s, hwaddr offset, bool guest)
+{
+    uint64_t count;
+
+    if (!guest && current_cpu) {
+        return 0; /* a page table walk, in which icount cannot be read */
+    }
+    count = cod_clock_totals(s->clock).count[offset / 8];
+    if (offset % 8) {
+        return guest ? s->latched_high : count >> 32;
+    }
+    if (guest) {
+        s->latched_high = count >> 32;
+    }
+    return count;
+}
+
+static MemTxResult cod_meter_read(void *opaque, hwaddr offset,
+                                  uint64_t *data, unsigned size,
+                                  MemTxAttrs attrs)
+{
+    CodMeter *s = opaque;
+    bool guest = cod_clock_is_timed(attrs);
+
+    *data = 0;
+    if (offset / 8 < COD_COUNTERS) {
+        *data = cod_meter_read_counter(s, offset, guest);
+    } else if (guest) {
+        qemu_log_mask(LOG_GUEST_ERROR, "%s: bad offset 0x%" HWADDR_PRIx "\n",
+                      __func__, offset);
+    }
+    trace_cod_npu_meter_read(offset, *data);
+    return MEMTX_OK;
+}
+
+static void cod_meter_begin_region(CodMeter *s, uint32_t name_address)
+{
+    char raw[MAX_REGION_NAME + 1] = "";
+    g_autofree char *name = NULL;
+
+    cod_cpu_read_ram(current_cpu, name_address, raw, MAX_REGION_NAME);
+    name = g_utf8_make_valid(raw, -1);
+    for (char *c = name; *c; c++) {
+        *c = g_ascii_iscntrl(*c) ? ' ' : *c;
+    }
+    cod_regions_begin(s->regions, name);
+}
+
+/*
+ * Reports the counters and a block of memory.  @span points to the address and
+ * length of the block.  The pc tells the reader which code made the mark.
+ */
+static void cod_meter_mark(CodMeter *s, uint32_t span)
+{
+    CodTotals totals = cod_clock_totals(s->clock);
+    uint32_t length = span ? cod_cpu_read_word(current_cpu, span + 4) : 0;
+    g_autofree guchar *bytes = NULL;
+    g_autofree char *text = NULL;
+    QDict *event;
+
+    s->marked_bytes += (uint64_t)length + MARK_OVERHEAD_BYTES;
+    if (s->marked_bytes > MAX_MARKED_BYTES) {
+        qemu_log_mask(LOG_GUEST_ERROR, "%s: too much data\n", __func__);
+        return;
+    }
+    bytes = g_malloc0(length + 1);
+    cod_cpu_read_ram(current_cpu, cod_cpu_read_word(current_cpu, span), bytes,
+                     length);
+    text = g_base64_encode(bytes, length);
+
+    event = qdict_new();
+    qdict_put(event, "totals", cod_totals_dict(&totals));
+    qdict_put_int(event, "pc", cod_cpu_access_pc(current_cpu));
+    qdict_put_str(event, "data", text);
+    cod_report_send(s->report, "mark", event);
+}
+
+static void cod_meter_note_matrix(CodMeter *s, char name, uint32_t address,
+                                  uint32_t rows, uint32_t columns)
+{
+    for (uint32_t i = 0; i < rows; i++, address += columns) {
+        uint8_t row[MAX_MATRIX_SIZE] = { 0 };
+        char text[2 * MAX_MATRIX_SIZE + 1] = "";
+
+        cod_cpu_read_ram(current_cpu, address, row, columns);
+        for (uint32_t j = 0; j < columns; j++) {
+            snprintf(&text[2 * j], 3, "%02x", row[j]);
+        }
+        cod_recorder_note(s->recorder, "%c %s", name, text);
+    }
+}
+
+/* Puts a product's operands in the trace.  @words holds A, B, M, N and K. */
+static void cod_meter_name_matrices(CodMeter *s, uint32_t words)
+{
+    uint32_t a = cod_cpu_read_word(current_cpu, words);
+    uint32_t b = cod_cpu_read_word(current_cpu, words + 4);
+    uint32_t m = cod_cpu_read_word(current_cpu, words + 8);
+    uint32_t n = cod_cpu_read_word(current_cpu, words + 12);
+    uint32_t k = cod_cpu_read_word(current_cpu, words + 16);
+
+    cod_recorder_note(s->recorder, "matrices %u %u %u", m, n, k);
+    if (cod_recorder_active(s->recorder) &&
+        MAX(m, MAX(n, k)) <= MAX_MATRIX_SIZE) {
+        cod_meter_note_matrix(s, 'a', a, m, k);
+        cod_meter_note_matrix(s, 'b', b, k, n);
+    }
+}
+
+static MemTxResult cod_meter_write(void *opaque, hwaddr offset,
+                                   uint64_t data, unsigned size,
+                                   MemTxAttrs attrs)
+{
+    CodMeter *s = opaque;
+
+    /* These registers take virtual addresses, so a hart must write them. */
+    if (!cod_clock_is_timed(attrs) || !current_cpu) {
+        return MEMTX_ERROR;
+    }
+    trace_cod_npu_meter_write(offset, data);
+    switch (offset) {
+    case COD_METER_REGION_BEGIN:
+        cod_meter_begin_region(s, data);
+        break;
+    case COD_METER_REGION_END:
+        cod_regions_end(s->regions);
+        break;
+    case COD_METER_MARK:
+        cod_meter_mark(s, data);
+        break;
+    case COD_METER_MATRICES:
+        cod_meter_name_matrices(s, data);
+        break;
+    default:
+        qemu_log_mask(LOG_GUEST_ERROR, "%s: bad offset 0x%" HWADDR_PRIx "\n",
+                      __func__, offset);
+        return MEMTX_DECODE_ERROR; /* probably a write past the NPU's window */
+    }
+    return MEMTX_OK;
+}
+
+static const MemoryRegionOps cod_meter_ops = {
+    .read_with_attrs = cod_meter_read,
+    .write_with_attrs = cod_meter_write,
+    .endianness = DEVICE_LITTLE_ENDIAN,
+    .valid = { .min_access_size = 4, .max_access_size = 4 },
+};
+
+void cod_meter_init(CodMeter *s, SysBusDevice *owner, const CodClock *clock,
+                    CodRegions *regions, CodRecorder *recorder,
+                    CodReport *report)
+{
+    s->clock = clock;
+    s->regions = regions;
+    s->recorder = recorder;
+    s->report = report;
+    memory_region_init_io(&s->mmio, OBJECT(owner), &cod_meter_ops, s,
+                          TYPE_COD_NPU "-meter", COD_METER_SIZE);
+    sysbus_init_mmio(owner, &s->mmio);
+}
+
+void cod_meter_reset(CodMeter *s)
+{
+    s->latched_high = 0;
+}

@@ -1,0 +1,37 @@
+/*
+ * The meter: an MMIO region that only the emulator has
+ *
+ * It lets a guest read the counters and name parts of its run.  An access to
+ * it takes no bus cycles.  docs/device.md lists the registers.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef HW_MISC_COD_METER_H
+#define HW_MISC_COD_METER_H
+
+#include "hw/sysbus.h"
+#include "cod-clock.h"
+#include "cod-recorder.h"
+#include "cod-regions.h"
+#include "cod-report.h"
+
+typedef struct CodMeter {
+    MemoryRegion mmio;
+    const CodClock *clock;
+    CodRegions *regions;
+    CodRecorder *recorder;
+    CodReport *report;
+
+    uint32_t latched_high;      /* of the counter that was read last */
+    uint64_t marked_bytes;
+} CodMeter;
+
+/* Adds the meter to @owner as its next MMIO region. */
+void cod_meter_init(CodMeter *s, SysBusDevice *owner, const CodClock *clock,
+                    CodRegions *regions, CodRecorder *recorder,
+                    CodReport *report);
+
+void cod_meter_reset(CodMeter *s);
+
+#endif

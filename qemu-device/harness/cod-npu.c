@@ -1,0 +1,199 @@
+/*
+ * cod-npu: the NPU hardware together with the parts that only an emulator has
+ *
+ * This file connects the parts, and gives them their properties.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "qemu/error-report.h"
+#include "qemu/module.h"
+#include "qapi/error.h"
+#include "qapi/visitor.h"
+#include "qobject/qdict.h"
+#include "qobject/qlist.h"
+#include "hw/core/cpu.h"
+#include "hw/qdev-properties.h"
+#include "hw/qdev-properties-system.h"
+#include "migration/vmstate.h"
+#include "system/runstate.h"
+#include "cod-cpu.h"
+#include "cod-dump.h"
+#include "cod-npu.h"
+
+static ResettablePhases cod_npu_parent_phases;
+
+static QDict *cod_npu_state_dict(CodNpuState *s)
+{
+    CodTotals totals = cod_clock_totals(&s->clock);
+    QDict *stopped_for = cod_findings_stopped_for(&s->findings);
+    QDict *dict = cod_dump_state(COD_NPU_HW(s));
+
+    qdict_put(dict, "totals", cod_totals_dict(&totals));
+    if (stopped_for) {
+        qdict_put(dict, "stopped_for", stopped_for);
+    }
+    return dict;
+}
+
+/* Sent whenever the machine stops.  The last one describes the whole run. */
+static void cod_npu_send_summary(CodNpuState *s)
+{
+    QDict *event = cod_npu_state_dict(s);
+
+    qdict_put(event, "finding_counts", cod_findings_counts(&s->findings));
+    qdict_put(event, "regions", cod_regions_list(&s->regions));
+    qdict_put(event, "cpu", cod_cpu_snapshot(first_cpu, cod_cpu_pc(first_cpu)));
+    qdict_put_bool(event, "trace_failed", s->recorder.failed);
+    if (s->run.ended) {
+        qdict_put_str(event, "reason", s->run.reason);
+        qdict_put_int(event, "status", s->run.status);
+    }
+    cod_report_send(&s->report, "summary", event);
+}
+
+/* QEMU stops the machine before it exits, and when gdb takes control. */
+static void cod_npu_run_state_changed(void *opaque, bool running,
+                                      RunState state)
+{
+    CodNpuState *s = opaque;
+
+    if (running) {
+        return;
+    }
+    cod_rtl_flush(&s->rtl);
+    cod_recorder_flush(&s->recorder);
+    if (cod_report_connected(&s->report)) {
+        cod_npu_send_summary(s);
+    }
+}
+
+static void cod_npu_reset_hold(Object *obj, ResetType type)
+{
+    CodNpuState *s = COD_NPU(obj);
+
+    cod_npu_parent_phases.hold(obj, type);
+    cod_regions_drop_open(&s->regions);
+    cod_meter_reset(&s->meter);
+}
+
+static void cod_npu_realize(DeviceState *dev, Error **errp)
+{
+    CodNpuState *s = COD_NPU(dev);
+    CodNpuHwState *hw = COD_NPU_HW(dev);
+
+    if (!object_resolve_type_unambiguous(TYPE_COD_NPU, NULL)) {
+        error_setg(errp, "at most one " TYPE_COD_NPU " device is permitted");
+        return;
+    }
+    if (!cod_clock_realize(&s->clock, hw, errp) ||
+        !cod_findings_realize(&s->findings, hw, &s->report, &s->run, errp) ||
+        !cod_rtl_realize(&s->rtl, hw, &s->report, &s->run, errp)) {
+        return;
+    }
+    cod_recorder_realize(&s->recorder, hw, &s->clock);
+    cod_regions_realize(&s->regions, &s->clock, &s->recorder);
+    qemu_add_vm_change_state_handler(cod_npu_run_state_changed, s);
+}
+
+static void cod_npu_init(Object *obj)
+{
+    CodNpuState *s = COD_NPU(obj);
+
+    cod_meter_init(&s->meter, SYS_BUS_DEVICE(obj), &s->clock, &s->regions,
+                   &s->recorder, &s->report);
+}
+
+static int cod_npu_post_load(void *opaque, int version_id)
+{
+    CodNpuState *s = opaque;
+
+    /* Any open regions belong to the guest that ran before the load. */
+    cod_regions_drop_open(&s->regions);
+    if (!cod_npu_hw_state_valid(COD_NPU_HW(s))) {
+        error_report(TYPE_COD_NPU ": the saved state is damaged");
+        return -EINVAL;
+    }
+    return 0;
+}
+
+/* Only what the guest can see migrates; findings and regions do not. */
+static const VMStateDescription vmstate_cod_npu = {
+    .name = TYPE_COD_NPU,
+    .version_id = 1,
+    .minimum_version_id = 1,
+    .post_load = cod_npu_post_load,
+    .fields = (const VMStateField[]) {
+        VMSTATE_UINT32_EQUAL(clock.cpi, CodNpuState,
+                             "Give cod-npu the cpi that it was saved with"),
+        VMSTATE_STRUCT(parent_obj.bus, CodNpuState, 0, vmstate_cod_npu_bus,
+                       CodNpuBus),
+        VMSTATE_UINT32(meter.latched_high, CodNpuState),
+        VMSTATE_STRUCT(parent_obj.core, CodNpuState, 0, vmstate_cod_npu_core,
+                       NpuCore),
+        VMSTATE_END_OF_LIST()
+    }
+};
+
+static void cod_npu_get_state(Object *obj, Visitor *v, const char *name,
+                              void *opaque, Error **errp)
+{
+    QObject *state = QOBJECT(cod_npu_state_dict(COD_NPU(obj)));
+
+    visit_type_any(v, name, &state, errp);
+    qobject_unref(state);
+}
+
+static const Property cod_npu_properties[] = {
+    DEFINE_PROP_UINT32("cpi", CodNpuState, clock.cpi, 1),
+    DEFINE_PROP_STRING("misuse", CodNpuState, findings.misuse),
+    DEFINE_PROP_CHR("report", CodNpuState, report.chr),
+    DEFINE_PROP_CHR("bus-trace", CodNpuState, recorder.chr),
+    DEFINE_PROP_STRING("rtl", CodNpuState, rtl.path),
+    DEFINE_PROP_STRING("rtl-check", CodNpuState, rtl.check),
+    DEFINE_PROP_STRING("rtl-wave", CodNpuState, rtl.wave),
+};
+
+static void cod_npu_class_init(ObjectClass *oc, void *data)
+{
+    DeviceClass *dc = DEVICE_CLASS(oc);
+    ResettableClass *rc = RESETTABLE_CLASS(oc);
+
+    dc->realize = cod_npu_realize;
+    dc->vmsd = &vmstate_cod_npu;
+    resettable_class_set_parent_phases(rc, NULL, cod_npu_reset_hold, NULL,
+                                       &cod_npu_parent_phases);
+
+    device_class_set_props(dc, cod_npu_properties);
+    object_class_property_set_description(oc, "cpi",
+        "Cycles that each instruction takes");
+    object_class_property_set_description(oc, "misuse",
+        "On an access that fails on the board: fail, warn (default) or off");
+    object_class_property_set_description(oc, "report",
+        "Character device that receives findings and totals as JSON lines");
+    object_class_property_set_description(oc, "bus-trace",
+        "Character device that receives every bus access");
+    object_class_property_set_description(oc, "rtl",
+        "Shared library of Verilated RTL that answers instead of the model");
+    object_class_property_set_description(oc, "rtl-check",
+        "What the RTL must share with the model: exact (default), values, off");
+    object_class_property_set_description(oc, "rtl-wave",
+        "VCD file for a library that was built to record its signals");
+    object_class_property_add(oc, "state", "any", cod_npu_get_state,
+                              NULL, NULL, NULL);
+    object_class_property_set_description(oc, "state",
+        "Registers, buffers and counters, for debuggers (read-only)");
+}
+
+static const TypeInfo cod_npu_types[] = {
+    {
+        .name = TYPE_COD_NPU,
+        .parent = TYPE_COD_NPU_HW,
+        .instance_size = sizeof(CodNpuState),
+        .instance_init = cod_npu_init,
+        .class_init = cod_npu_class_init,
+    },
+};
+
+DEFINE_TYPES(cod_npu_types)

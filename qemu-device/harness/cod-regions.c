@@ -1,0 +1,93 @@
+/*
+ * Regions: parts of a run that the guest names, and their totals
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "qemu/log.h"
+#include "qobject/qdict.h"
+#include "qobject/qlist.h"
+#include "cod-regions.h"
+
+/* Further names are counted together. */
+#define MAX_REGIONS 256
+
+void cod_regions_realize(CodRegions *s, const CodClock *clock,
+                         CodRecorder *recorder)
+{
+    s->clock = clock;
+    s->recorder = recorder;
+    s->all = g_ptr_array_new();
+}
+
+static CodRegion *cod_regions_find(CodRegions *s, const char *name)
+{
+    CodRegion *region;
+
+    for (guint i = 0; i < s->all->len; i++) {
+        region = s->all->pdata[i];
+        if (g_str_equal(region->name, name) || i == MAX_REGIONS) {
+            return region;
+        }
+    }
+    region = g_new0(CodRegion, 1);
+    region->name = g_strdup(s->all->len < MAX_REGIONS ? name : "(others)");
+    g_ptr_array_add(s->all, region);
+    return region;
+}
+
+void cod_regions_begin(CodRegions *s, const char *name)
+{
+    CodOpenRegion *open;
+
+    /* The depth keeps counting past the limit, so that ends match begins. */
+    if (s->depth++ >= COD_REGIONS_MAX_DEPTH) {
+        qemu_log_mask(LOG_GUEST_ERROR, "%s: nested too deeply\n", __func__);
+        return;
+    }
+    open = &s->open[s->depth - 1];
+    open->region = cod_regions_find(s, name);
+    open->at_begin = cod_clock_totals(s->clock);
+    cod_recorder_note(s->recorder, "begin %s", open->region->name);
+}
+
+void cod_regions_end(CodRegions *s)
+{
+    CodTotals now = cod_clock_totals(s->clock);
+    CodOpenRegion *open;
+
+    if (s->depth == 0) {
+        qemu_log_mask(LOG_GUEST_ERROR, "%s: no region is open\n", __func__);
+        return;
+    }
+    if (--s->depth >= COD_REGIONS_MAX_DEPTH) {
+        return;
+    }
+    open = &s->open[s->depth];
+    open->region->runs++;
+    for (int i = 0; i < COD_COUNTERS; i++) {
+        open->region->totals.count[i] += now.count[i] - open->at_begin.count[i];
+    }
+    cod_recorder_note(s->recorder, "end");
+}
+
+void cod_regions_drop_open(CodRegions *s)
+{
+    s->depth = 0;
+}
+
+QList *cod_regions_list(const CodRegions *s)
+{
+    QList *list = qlist_new();
+
+    for (guint i = 0; i < s->all->len; i++) {
+        CodRegion *region = s->all->pdata[i];
+        QDict *dict = cod_totals_dict(&region->totals);
+
+        qdict_put_str(dict, "name", region->name);
+        qdict_put_int(dict, "runs", region->runs);
+        qlist_append(list, dict);
+    }
+    return list;
+}

@@ -1,0 +1,46 @@
+/*
+ * Regions: parts of a run that the guest names, and their totals
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef HW_MISC_COD_REGIONS_H
+#define HW_MISC_COD_REGIONS_H
+
+#include "cod-clock.h"
+#include "cod-recorder.h"
+
+#define COD_REGIONS_MAX_DEPTH 16
+
+/* The totals are summed over all the times that the region ran. */
+typedef struct CodRegion {
+    char *name;
+    uint64_t runs;
+    CodTotals totals;
+} CodRegion;
+
+typedef struct CodOpenRegion {
+    CodRegion *region;
+    CodTotals at_begin;
+} CodOpenRegion;
+
+typedef struct CodRegions {
+    const CodClock *clock;
+    CodRecorder *recorder;
+    GPtrArray *all;
+    CodOpenRegion open[COD_REGIONS_MAX_DEPTH];
+    uint32_t depth;
+} CodRegions;
+
+void cod_regions_realize(CodRegions *s, const CodClock *clock,
+                         CodRecorder *recorder);
+
+void cod_regions_begin(CodRegions *s, const char *name);
+void cod_regions_end(CodRegions *s);
+
+/* Forgets the regions that have begun and not ended. */
+void cod_regions_drop_open(CodRegions *s);
+
+QList *cod_regions_list(const CodRegions *s);
+
+#endif

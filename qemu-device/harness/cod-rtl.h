@@ -1,0 +1,35 @@
+/*
+ * A user's RTL as the NPU's backend, compared with the model
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef HW_MISC_COD_RTL_H
+#define HW_MISC_COD_RTL_H
+
+#include "../cosim/npu-rtl.h"
+#include "../hw/cod-npu-hw.h"
+#include "cod-report.h"
+#include "cod-run.h"
+
+typedef struct CodRtl {
+    CodNpuBackend backend;
+    char *path;                 /* properties */
+    char *check;
+    char *wave;
+
+    CodReport *report;
+    CodRun *run;
+    NpuRtl *cosim;              /* NULL when no RTL is attached */
+    NpuDifference difference;
+    Error *migration_blocker;
+} CodRtl;
+
+/* Attaches the RTL, if a path was given. */
+bool cod_rtl_realize(CodRtl *s, CodNpuHwState *npu, CodReport *report,
+                     CodRun *run, Error **errp);
+
+/* Writes out the waveform so far. */
+void cod_rtl_flush(CodRtl *s);
+
+#endif

@@ -85,7 +85,7 @@ $(NPU_BUILD)/settings: npu-always
 
 -include $(shell find $(NPU_BUILD)/objects $(NPU_BUILD)/library -name '*.d' 2>/dev/null)
 
-# ---- The library: the driver, the network operators and the runtime
+# ---- The library: the driver, the network operators and the runtime. `make -n` shows its commands.
 
 NPU_LIBRARY = $(NPU_LIBRARY_BUILD)/libnpu.a
 
@@ -96,11 +96,11 @@ npu_library_sources := $(foreach part,driver nn runtime,$(call npu_sources_in,$(
 
 $(NPU_BUILD)/libnpu.a: $(npu_library_sources:$(NPU_GUEST)/%=$(NPU_BUILD)/library/%.o)
 	@rm -f $@
-	$(call npu_tool,ar) rcsD $@ $^
+	@$(call npu_tool,ar) rcsD $@ $^
 
 # The driver is freestanding, so none of its loops may become a call of memset.
 $(NPU_BUILD)/library/%.o: $(NPU_GUEST)/% $(NPU_BUILD)/isa.flags
-	$(call npu_compile,-ffreestanding -Wextra $(NPU_LIBRARY_CFLAGS))
+	@$(call npu_compile,-ffreestanding -Wextra $(NPU_LIBRARY_CFLAGS))
 
 # ---- Programs
 

@@ -60,6 +60,7 @@ group_test() {
     need libcmocka-dev pkg-config cmocka
     need python3-pytest module pytest
     need python3-pytest-xdist module xdist
+    need cmake have cmake
     need device-tree-compiler have fdtget
     group_gdb
     # Ubuntu has Chromium only as a snap, so there the tests of the page are skipped without it.

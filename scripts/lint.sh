@@ -53,7 +53,7 @@ if ! have actionlint && have micromamba; then
 fi
 if have actionlint; then
     say actionlint
-    actionlint .github/workflows/*.yml
+    actionlint {.,tools/npurun/commands/init-template}/.github/workflows/*.yml
 else
     say "the workflow is not checked, as there is neither actionlint nor micromamba"
 fi

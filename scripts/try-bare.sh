@@ -36,7 +36,8 @@ for release in "$@"; do
         DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends /npu-run.deb'
     inside "$root-deb" 'useradd -m student
         su - student -c "npu-run suite --boot opensbi | tail -n 1 &&
-            npu-run suite --driver /usr/lib/npu-run/guest/examples/v1.c | tail -n 1"'
+            npu-run suite --driver /usr/lib/npu-run/guest/examples/v1.c | tail -n 1 &&
+            npu-run init project && make -s -C project run image"'
 
     say "$release: ./run.sh and make test"
     tar -C "$root" -xf "$scratch/checkout.tar"

@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from helpers import ROOT
+from helpers import EXAMPLES, ROOT, run
 
 NOBODY = 65534
 
@@ -27,7 +27,7 @@ def public():
 
 def test_16_runs_at_once_from_a_moved_read_only_install_without_root(public):
     subprocess.run([ROOT / "scripts/install.sh", public / "first"], cwd=ROOT, check=True)
-    prefix = (public / "first").rename(public / "安装 , moved")
+    prefix = (public / "first").rename(public / "安装 , $(moved) #:%'")
     subprocess.run(["chmod", "-R", "a-w", prefix], check=True)
     assert os.listdir(prefix / "bin") == ["npu-run"]
     links = [path for path in prefix.rglob("*") if path.is_symlink()]
@@ -48,10 +48,35 @@ def test_16_runs_at_once_from_a_moved_read_only_install_without_root(public):
             [prefix / "bin/npu-run", "suite", "--driver", "main.c", "4x16x4", "--json", "r.json"],
             cwd=folder, env={"PATH": "/usr/bin:/bin", "HOME": "/nonexistent"},
             stdout=subprocess.DEVNULL, **user))
-    assert [run.wait() for run in runs] == [1] * 16
+    assert [process.wait() for process in runs] == [1] * 16
     for number in range(16):
         report = json.loads((public / f"{number}/r.json").read_text())
         assert report["cases"][0]["first_wrong"]["column"] == number
+
+
+def test_an_installation_starts_at_once_survives_a_damaged_cache_and_makes_projects(tmp_path):
+    subprocess.run([ROOT / "scripts/install.sh", tmp_path / "first"], cwd=ROOT, check=True)
+    prefix = (tmp_path / "first").rename(tmp_path / "安装 , $(moved) #:%'")
+    cache = tmp_path / "缓存 , $(a) #:%'"
+
+    def npu(*arguments):
+        return run(tmp_path, *arguments, command=prefix / "bin/npu-run",
+                   env={**os.environ, "XDG_CACHE_HOME": str(cache)})
+
+    grade = ["suite", "--driver", EXAMPLES / "v1.c", "4x4x4"]
+    before = npu(*grade)
+    assert before.status == 0 and not cache.exists()
+    for pattern in ("*/libnpu.a", "*/harness.o", "*/program.elf"):
+        for path in (prefix / "lib/npu-run/build/cache").glob(pattern):
+            os.truncate(path, 1000)
+    assert npu(*grade).report == before.report
+    for path in cache.glob("*/*/isa.flags"):
+        path.write_text("garbage")
+    assert npu(*grade).report == before.report
+    assert len(list(cache.glob("*/*/libnpu.a"))) == 2
+
+    assert npu("init", "project").status == 0
+    subprocess.run(["make", "-s", "-j2", "-C", tmp_path / "project", "run"], check=True)
 
 
 def test_the_packages_carry_licences_and_name_their_dependencies():
@@ -63,4 +88,4 @@ def test_the_packages_carry_licences_and_name_their_dependencies():
         assert b"download.qemu.org" in archive.extractfile(names["README.txt"]).read()
     deb = next((ROOT / "build/dist").glob(f"*_{version}_*.deb"))
     depends = subprocess.check_output(["dpkg-deb", "-f", deb, "Depends"], text=True)
-    assert "gcc-riscv64-unknown-elf" in depends and "picolibc" in depends
+    assert "gcc-riscv64-unknown-elf" in depends and "picolibc" in depends and " make" in depends

@@ -129,7 +129,8 @@ def project_program(name: str, sources: list[Path], target: Target, ram_end: int
         return {**_settings(target, ram_end), "SOURCES": " ".join(map(str, names)),
                 "GENERATED": folder, "NPU_LIBRARY_BUILD": work.link("library", library(target))}
 
-    key = (own, cache.digest(path.read_bytes() for path in generated), ram_end)
+    inputs = [library(target) / "libnpu.a", *generated]
+    key = (own, cache.digest(path.read_bytes() for path in inputs), ram_end)
     return _cached(name, target, key, "program", ["program.elf"], settings) / "program.elf"
 
 

@@ -41,6 +41,8 @@ npu_defines_board = -DNPU_BOARD
 npu_defines_monitor = -DNPU_BOARD -DNPU_MONITOR
 
 npu_cppflags = $(npu_defines_$(NPU_PLATFORM)) -I$(NPU_GUEST)/driver -I$(NPU_GUEST)/nn
+# The runtime adds to <time.h>. Its C++ headers come last, so a compiler's own are used if it has any.
+npu_cppflags += -I$(NPU_GUEST)/runtime/include -idirafter $(NPU_GUEST)/runtime/cxx
 npu_cppflags += $(if $(NPU_POLL),-DNPU_GEMM_POLL)
 
 npu_flags = $(NPU_ISA_FLAGS) -O2 -g -Wall -mstrict-align -ffunction-sections -fdata-sections

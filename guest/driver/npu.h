@@ -8,6 +8,10 @@
 
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #ifndef NPU_BASE
 #define NPU_BASE 0x20000000u
 #endif
@@ -54,7 +58,8 @@ void npu_fill_l0a(const int8_t *A, int stride, int a_base);
 void npu_fill_l0b(const int8_t *B, int stride);
 void npu_read_l0c(int32_t *C, int stride, int c_base);
 
-/* Neither waits. npu_ldtile() leaves B_BASE alone, and m_rows is the true number of rows. */
+/* These start a command and do not wait for it. npu_ldtile() does not write B_BASE. m_rows is the
+ * number of rows, not the number minus one. */
 void npu_ldtile(void);
 void npu_tmul(int a_base, int c_base, int m_rows, int acc);
 
@@ -62,5 +67,9 @@ void npu_tmul(int a_base, int c_base, int m_rows, int acc);
 int npu_busy(void);
 int npu_done(void);
 void npu_clear_done(void);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

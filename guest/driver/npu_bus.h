@@ -7,6 +7,10 @@
 
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define NPU_INLINE static inline __attribute__((always_inline))
 
 #ifdef NPU_HOST_BUS
@@ -27,6 +31,10 @@ NPU_INLINE void npu_bus_write(uintptr_t address, uint32_t value)
     *(volatile uint32_t *)address = value;
 }
 
+#endif
+
+#ifdef __cplusplus
+}
 #endif
 
 #endif

@@ -8,11 +8,19 @@
 
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* A row that was not written through the driver, or was last written by npu_gemm(), shows '?'. */
 void npu_print_l0a(int first_row, int rows);
 void npu_print_l0b(void);
 
 /* For code that stores to the NPU itself: makes the store, and keeps the copy up to date. */
 void npu_debug_write(uintptr_t address, uint32_t value);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

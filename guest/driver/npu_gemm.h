@@ -19,6 +19,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 typedef enum {
     NPU_GEMM_OK = 0,
     NPU_GEMM_BAD_ARGUMENT = 1, /* nothing was written */
@@ -39,17 +43,17 @@ typedef struct {
     int32_t *c; /* its rows may not overlap each other, A, B or the scratch memory */
     int ldc;
     unsigned flags;
-    void *scratch; /* optional, at any alignment: with too little the call is only slower */
+    void *scratch; /* optional, at any alignment: with less, the call is slower but correct */
     size_t scratch_size;
 } npu_gemm_t;
 
 npu_gemm_status_t npu_gemm(const npu_gemm_t *gemm);
 
-/* Bytes of scratch memory with which this call is at its fastest. With the pointers still null,
- * the answer is for operands that start on a word. */
+/* Bytes of scratch memory with which this call is at its fastest. If the pointers are null,
+ * the operands are assumed to be word-aligned. */
 size_t npu_gemm_scratch_size(const npu_gemm_t *gemm);
 
-/* Packing, once, an operand that many calls will use. `packed` must be word-aligned.
+/* Pack an operand once if many calls will use it. `packed` must be word-aligned.
  *
  * Packed B is row-major, with K and N padded with zeros to multiples of 4. Packed A is words of
  * four elements along K, zero-padded: the first word of every row, then the second of every row,
@@ -58,5 +62,9 @@ size_t npu_gemm_packed_a_size(int m, int k);
 size_t npu_gemm_packed_b_size(int n, int k);
 void npu_gemm_pack_a(const npu_gemm_t *gemm, void *packed);
 void npu_gemm_pack_b(const npu_gemm_t *gemm, void *packed);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT
  *
- * Measuring, through a region that only the emulator has. It takes no bus time. In a build for the
- * board (NPU_BOARD) these calls do nothing and every count is zero.
+ * Cycle counts and other measurements, from registers that only the emulator has. Accessing them
+ * takes no bus cycles. In a build for the board (NPU_BOARD) these calls do nothing and every count
+ * is zero.
  */
 #ifndef NPU_METER_H
 #define NPU_METER_H
@@ -10,6 +11,10 @@
 #include <stdint.h>
 
 #include "npu_bus.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 #define NPU_METER_BASE 0x20010000u
 #define NPU_METER_REGION_BEGIN 0x100u
@@ -54,7 +59,7 @@ NPU_INLINE uint64_t npu_count(npu_counter_t counter)
 
 NPU_INLINE void npu_meter_send(uintptr_t offset, const void *pointer)
 {
-    /* The barriers keep the measured work on its own side, and the pointer's target in memory. */
+    /* The barriers stop the compiler from moving work across this store, or dropping *pointer. */
     __asm__ volatile("" : : "r"(pointer) : "memory");
     npu_bus_write(NPU_METER_BASE + offset, (uint32_t)(uintptr_t)pointer);
     __asm__ volatile("" : : : "memory");
@@ -78,12 +83,17 @@ NPU_INLINE void npu_region_end(void)
     npu_meter_send(NPU_METER_REGION_END, NULL);
 }
 
-/* Call this before a product, with A and B filled in, and the page of the run shows them and C. */
+/* Call this before a product, with A and B filled in, so that --view shows A, B and C. */
 NPU_INLINE void npu_name_matrices(const int8_t *A, const int8_t *B, int m, int n, int k)
 {
-    const uintptr_t words[] = {(uintptr_t)A, (uintptr_t)B, m, n, k};
+    const uintptr_t words[] = {(uintptr_t)A, (uintptr_t)B, (uintptr_t)m, (uintptr_t)n,
+                               (uintptr_t)k};
 
     npu_meter_send(NPU_METER_MATRICES, words);
 }
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -5,6 +5,7 @@
 #ifndef COMPARE_H
 #define COMPARE_H
 
+#include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,7 +18,7 @@ typedef npu_counts_t kernel_t(const int8_t *A, const int8_t *B, int32_t *C, int 
 /* Returns the number of sizes at which the kernel is wrong. */
 static inline int compare_with_sw(kernel_t *kernel, int smallest)
 {
-    static _Alignas(4) int8_t A[32 * 32], B[32 * 32];
+    alignas(4) static int8_t A[32 * 32], B[32 * 32];
     static int32_t C[32 * 32], expected[32 * 32];
     int wrong = 0;
 

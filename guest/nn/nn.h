@@ -16,6 +16,10 @@
 
 #include "npu_gemm.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define NN_PADDED(bytes) (((bytes) + 3) / 4 * 4)
 
 /* The real factor multiplier * 2^(shift - 31), with multiplier >= 0 and shift from -31 to 30. */
@@ -170,5 +174,9 @@ void nn_softmax(const nn_softmax_t *softmax, const int8_t *input, int8_t *output
 
 /* The elements keep their order, so there is nothing to do if output is input. */
 void nn_reshape(size_t size, const int8_t *input, int8_t *output);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

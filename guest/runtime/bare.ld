@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT
  *
- * The emulator without firmware. The stack comes first, so that an overflow runs off the bottom of
- * RAM and traps instead of spoiling data.
+ * The emulator without firmware. The stack is at the bottom of RAM, so that an overflow traps
+ * instead of corrupting data.
  */
 MEMORY {
     first : ORIGIN = 0x80000000, LENGTH = 256

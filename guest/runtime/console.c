@@ -6,6 +6,11 @@
 
 #include "platform.h"
 
+#define UART_DATA ABI_UART_BASE
+#define UART_STATUS (ABI_UART_BASE + 5)
+#define UART_RECEIVED 0x01
+#define UART_READY_TO_SEND 0x20
+
 #define UART(address) (*(volatile uint8_t *)(address))
 
 static int send(char character, FILE *stream)
@@ -17,7 +22,7 @@ static int send(char character, FILE *stream)
     return (uint8_t)character;
 }
 
-/* A serial line has no end of file, so this waits for as long as it takes. */
+/* A serial line has no end of file, so this waits until a byte arrives. */
 static int receive(FILE *stream)
 {
     (void)stream;
@@ -28,9 +33,19 @@ static int receive(FILE *stream)
 
 static FILE console = FDEV_SETUP_STREAM(send, receive, NULL, _FDEV_SETUP_RW);
 
-FILE *const stdin = &console;
-FILE *const stdout = &console;
-FILE *const stderr = &console;
+REPLACEABLE FILE *const stdin = &console;
+REPLACEABLE FILE *const stdout = &console;
+REPLACEABLE FILE *const stderr = &console;
+
+void npu_runtime_send(char character)
+{
+    send(character, NULL);
+}
+
+char npu_runtime_receive(void)
+{
+    return (char)receive(NULL);
+}
 
 void npu_runtime_print(const char *text)
 {

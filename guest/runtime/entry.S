@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT
  *
- * The first and the last instructions of every program, also of one with a _start of its own.
+ * The entry and exit code of every program, including a program that defines its own _start.
  */
 #include "platform.h"
 
 #ifdef NPU_MONITOR
-/* The monitor calls a program as a function, so these must be as they were when it returns. */
+/* The monitor calls a program as a function, so these registers are saved and restored. */
 .macro each_saved_register operation, base
     .set offset, -64
     .irp register, ra, sp, gp, tp, s0, s1, s2, s3, s4, s5, s6, s7, s8, s9, s10, s11
@@ -15,13 +15,13 @@
 .endm
 #endif
 
-    .option norelax /* nothing may be reached through gp before gp is set */
+    .option norelax /* the linker must not use gp-relative addresses before gp is set */
 
     .section .entry, "ax"
     .globl npu_runtime_entry
 npu_runtime_entry:
     j 1f
-    .word LINK_MAGIC, npu_runtime_entry
+    .word ABI_MAGIC_LINK_ADDRESS, npu_runtime_entry
 1:  la t0, __stack_top
 #ifdef NPU_MONITOR
     each_saved_register sw, t0
@@ -40,19 +40,19 @@ npu_runtime_stop:
     each_saved_register lw, t0
     ret
 #elif defined(NPU_BOARD)
-    /* The emulator recognises this loop, and finds the status in a0 and the turns in a1. */
+    /* The emulator recognises this loop, with the status in a0 and the iteration count in a1. */
     li a1, 0
 1:  addi a1, a1, 1
     j 1b
-    .word END_SPIN_MAGIC
+    .word ABI_MAGIC_END_SPIN
 #else
     /* OpenSBI's own shutdown call would exit with 0 whatever the status. */
-    li t0, FINISHER_PASS
+    li t0, ABI_FINISHER_PASS
     beqz a0, 1f
-    li t0, FINISHER_FAIL
+    li t0, ABI_FINISHER_FAIL
 1:  slli a0, a0, 16
     or a0, a0, t0
-    li t0, FINISHER
+    li t0, ABI_FINISHER_BASE
     sw a0, 0(t0)
 2:  j 2b
 #endif

@@ -7,10 +7,10 @@
 
 #include "platform.h"
 
-void _exit(int status)
+static _Noreturn void finish(int status)
 {
-    if (status < 0 || status > LAST_PROGRAM_STATUS)
-        status = LAST_PROGRAM_STATUS;
+    if (status < 0 || status > ABI_EXIT_LAST_GUEST)
+        status = ABI_EXIT_LAST_GUEST;
 #ifdef NPU_BOARD
     char digits[] = {(char)('0' + status / 100), (char)('0' + status / 10 % 10),
                      (char)('0' + status % 10), '\0'};
@@ -22,14 +22,25 @@ void _exit(int status)
     npu_runtime_stop(status);
 }
 
-pid_t getpid(void)
+REPLACEABLE void _exit(int status) __attribute__((alias("finish")));
+
+REPLACEABLE pid_t getpid(void)
 {
     return 1;
 }
 
-int kill(pid_t pid, int sig)
+/* abort() ends here. As on POSIX systems, a fatal signal does not call _exit(). */
+REPLACEABLE int kill(pid_t pid, int sig)
 {
     (void)pid;
     (void)sig;
-    _exit(LAST_PROGRAM_STATUS);
+    finish(ABI_EXIT_LAST_GUEST);
+}
+
+/* For C++. GCC refers to this weakly, and a weak reference does not pull a file out of a library,
+ * so it is in this file, which programs link anyway. */
+REPLACEABLE void __cxa_pure_virtual(void)
+{
+    npu_runtime_print("a pure virtual function was called\n");
+    finish(ABI_EXIT_LAST_GUEST);
 }

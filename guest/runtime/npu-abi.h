@@ -11,6 +11,9 @@
 #define ABI_BOARD_RAM_END 0x80800000
 #define ABI_UART_BASE 0x10000000
 
+/* The CPU's clock rate in the course's template. It converts modelled cycles to seconds. */
+#define ABI_CPU_HZ 10000000
+
 /* Only the emulator has the exit register, which QEMU calls the test finisher. */
 #define ABI_FINISHER_BASE 0x100000
 #define ABI_FINISHER_PASS 0x5555

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT
  *
- * OpenSBI's payload. The stack lies below it, so that an overflow meets the firmware's protected
- * memory and traps instead of spoiling data.
+ * OpenSBI's payload. The stack is below it, so that an overflow reaches the firmware's protected
+ * memory and traps instead of corrupting data.
  */
 MEMORY {
     ram : ORIGIN = 0x80400000, LENGTH = (DEFINED(__ram_end) ? __ram_end : 0x87800000) - 0x80400000

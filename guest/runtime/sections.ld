@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT
  *
  * The layout that all platforms share. Each defines the regions FIRST, CODE and DATA, and the
- * symbols __stack_bottom, __stack_top and __heap_end.
+ * symbols __stack_bottom, __stack_top and __heap_end. A linker script cannot include npu-abi.h, so
+ * tests/test_runtime.py checks that the addresses agree with it.
  */
 ENTRY(npu_runtime_entry)
 
@@ -41,18 +42,19 @@ SECTIONS {
     } >DATA AT>CODE
     __data_source = LOADADDR(.data);
 
-    /* picolibc keeps errno and the like here. There is one thread, so it is used in place. */
+    /* Thread-local data, such as errno. There is only one thread, so no copy is made. */
     .tdata : ALIGN_WITH_INPUT {
-        __tls_base = .;
         *(.tdata .tdata.*)
         . = ALIGN(16);
         __data_end = .;
     } >DATA AT>CODE
     .tbss (NOLOAD) : { *(.tbss .tbss.* .tcommon) } >DATA
+    /* The linker counts offsets from the first of the two sections that is not empty. */
+    __tls_base = SIZEOF(.tdata) ? ADDR(.tdata) : ADDR(.tbss);
 
     .bss (NOLOAD) : {
-        /* The linker leaves no room for .tbss by itself. */
-        . += SIZEOF(.tbss);
+        /* The linker reserves no addresses for .tbss or for the padding before it. */
+        . += ABSOLUTE(ADDR(.tbss)) - ABSOLUTE(__data_end) + SIZEOF(.tbss);
         *(.sbss .sbss.* .scommon .bss .bss.* COMMON)
         . = ALIGN(16);
         __bss_end = .;
@@ -60,7 +62,7 @@ SECTIONS {
     __bss_start = __data_end;
     __heap_start = __bss_end;
 
-    /* Other spellings, for programs that bring their own start-up code. */
+    /* Other common names, for programs that have their own start-up code. */
     PROVIDE(_bss_start = __bss_start);
     PROVIDE(_bss_end = __bss_end);
     PROVIDE(_sbss = __bss_start);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT
  *
- * The default _start: installs the trap handler, where there are CSRs, and goes on in C.
+ * The default _start: installs the trap handler (not on the board, which has no CSRs) and calls C.
  */
 #include "platform.h"
 
@@ -21,7 +21,7 @@ _start:
     la t0, trap_entry
     csrw TRAP_CSR(tvec), t0
 #ifdef NPU_OPENSBI
-    /* Left to itself the firmware would emulate misaligned accesses, which the board cannot. */
+    /* Make misaligned accesses trap, as on the board. By default OpenSBI emulates them. */
     li a7, SBI_FIRMWARE_FEATURES
     li a6, SBI_FEATURE_SET
     li a0, SBI_DELEGATE_MISALIGNED
@@ -40,9 +40,9 @@ _start:
 
 #ifndef NPU_BOARD
     .balign 4
-    .word FATAL_HANDLER_MAGIC
+    .word ABI_MAGIC_FATAL_HANDLER
 trap_entry:
-    /* The program is over and its registers may be what went wrong, so start afresh. */
+    /* sp and gp may be corrupt, so set them again. The handler never returns. */
     .option norelax
     la sp, __stack_top
     la gp, __global_pointer$

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT
  *
- * From _start to main().
+ * Initialises the data, runs the constructors and calls main().
  */
 #include <stdlib.h>
 
@@ -21,7 +21,7 @@ void npu_runtime_main(void)
         for (volatile uint32_t *word = __data_start; word != __data_end; word++)
             *word = *source++;
     }
-    /* volatile keeps these from becoming picolibc's functions, which work a byte at a time. */
+    /* volatile stops GCC from calling memcpy() and memset(), which work a byte at a time. */
     for (volatile uint32_t *word = __bss_start; word != __bss_end; word++)
         *word = 0;
 

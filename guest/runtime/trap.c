@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT
  *
- * Every trap is fatal.
+ * The trap handler: prints the cause and ends the program.
  */
 #include "platform.h"
 
@@ -13,5 +13,5 @@ void npu_runtime_trap(uint32_t cause, uint32_t pc, uint32_t address)
     npu_runtime_print(", address ");
     npu_runtime_print_hex(address);
     npu_runtime_print("\n");
-    npu_runtime_stop(TRAP_STATUS);
+    npu_runtime_stop(ABI_EXIT_TRAP);
 }

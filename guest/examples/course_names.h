@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT
  *
- * The names that the course's text uses, made from the functions of npu.h. README.md has the table.
+ * The course text's function names, with the arguments of npu.h. For the text's own arguments, use
+ * npu_course.h instead.
  */
 #ifndef COURSE_NAMES_H
 #define COURSE_NAMES_H

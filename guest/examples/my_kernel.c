@@ -3,9 +3,9 @@
  * A template for a kernel of your own. Copy it, with compare.h, and make it faster:
  *
  *     ./run.sh exec my_kernel.c                                   check and time it
- *     ./run.sh suite --driver my_kernel.c --function my_kernel    set it against the others
+ *     ./run.sh suite --driver my_kernel.c --function my_kernel    compare it with the others
  *
- * It starts one step past v2, with one TMUL for as many rows as L0A holds.
+ * It improves on v2 in one way: each TMUL covers as many rows as L0A holds.
  */
 #include "compare.h"
 

@@ -31,7 +31,8 @@ class Submission:
         symbols = symbols_of(self._elf)
         if own_kernel and symbols.kind_of(function) != "T":
             raise Failure("compile-error", f"{', '.join(map(str, setup.build.driver))} does not "
-                          f"define {function}; name the kernel with --function")
+                          f"define {function}; name the kernel with --function, and in C++ "
+                          'declare it extern "C"')
         kinds = {"npu_matmul_v1": "W", "npu_matmul_v2": "W", "npu_matmul_sw": "W",
                  "npu_gemm_resident": "T"}
         self.borrowed = [name.removesuffix("_resident") for name, kind in kinds.items()

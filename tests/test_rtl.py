@@ -150,3 +150,12 @@ def test_waves_have_the_designs_own_signals(npu, tmp_path):
 def test_snapshots_are_refused(tmp_path):
     with Machine(device=f"cod-npu,rtl={verilator.library(Design((EXAMPLE,)))}") as machine:
         assert "while RTL is attached" in machine.monitor(f"migrate file:{tmp_path}/state")
+
+
+@pytest.mark.parametrize("busy, failing", [("0", ["LDTILE", "TMUL"]), ("tmul_busy", ["LDTILE"]),
+                                           ("ldtile_busy", ["TMUL"])])
+def test_the_suites_fail_if_busy_never_rises(npu, edited, busy, failing):
+    design = edited("{30'b0, done, busy}", f"{{30'b0, done, 1'({busy})}}")
+    result = npu("suite", "registers", *design, "--rtl-check", "off", "--misuse", "off")
+    assert result.status == 1
+    assert re.findall(r"^not ok \d+ - registers: (\w+) sets BUSY", result.out, re.M) == failing

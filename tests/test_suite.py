@@ -51,3 +51,9 @@ def test_an_output_never_destroys_an_input(arguments, tmp_path):
         (tmp_path / name).write_text("1")
     assert subprocess.run([RUN, *arguments], cwd=tmp_path, capture_output=True).returncode == 125
     assert [path.read_text() for path in tmp_path.iterdir()] == ["1", "1"]
+
+
+@pytest.mark.parametrize("cpi", [2, 3, 4, 5, 35, 71, 1000])
+def test_the_busy_checks_pass_on_a_slow_cpu(npu, cpi):
+    result = npu("suite", "registers", "--cpi", cpi)
+    assert result.status == 0 and result.out.count("sets BUSY") == 2

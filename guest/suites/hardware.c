@@ -1,9 +1,15 @@
 /* SPDX-License-Identifier: MIT
  *
- * Suites that drive the NPU one command at a time. They hold for a CPU of any speed.
+ * Suites that drive the NPU one command at a time. They pass on a CPU of any speed.
  */
 #include "npu_bus.h"
+#include "npu_meter.h"
 #include "suite.h"
+
+enum {
+    LDTILE_CYCLES = 5,
+    STATUS_READ_CYCLES = 4, /* on the fastest CPU */
+};
 
 static const int8_t counting[16] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16};
 static const int8_t identity[16] = {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1};
@@ -39,13 +45,42 @@ static void check_status(void)
 
     npu_tmul(0, 0, NPU_M_TILE_MAX, 0);
     uint32_t status = npu_bus_read(NPU_REG_STATUS);
-    /* A slow CPU may look too late to see BUSY, but never sees both bits. */
+    /* A slow CPU may read STATUS too late to see BUSY, but never sees both bits. */
     check(status != (NPU_STATUS_BUSY | NPU_STATUS_DONE), "DONE stays clear while TMUL runs");
     wait_until_idle();
     check(npu_done(), "TMUL sets DONE");
     npu_ldtile();
     check(npu_done(), "a new command leaves DONE set");
     wait_until_idle();
+}
+
+/* Starts a command that takes at least `shortest` cycles. A slow CPU may read STATUS after the
+ * command has ended, so this requires BUSY only when the command must still have been running. */
+static bool busy_rises(uint32_t command, uint64_t shortest)
+{
+    npu_clear_done();
+    uint64_t start = npu_cycles();
+    npu_bus_write(NPU_REG_CMD, command);
+    uint32_t first = npu_bus_read(NPU_REG_STATUS);
+    uint32_t second = npu_bus_read(NPU_REG_STATUS);
+    uint64_t end = npu_cycles();
+
+    wait_until_idle();
+    if (first & NPU_STATUS_BUSY)
+        return true;
+    /* Too little time has passed for the command and then both reads. The board has no cycle
+     * count, and `end` is 0 there. */
+    if (end != 0 && end - start < shortest + 2 * STATUS_READ_CYCLES)
+        return false;
+    /* STATUS is zero for only one cycle between BUSY and DONE, so the second read shows DONE. */
+    return second == NPU_STATUS_DONE;
+}
+
+static void check_busy(void)
+{
+    check(busy_rises(NPU_CMD_LDTILE, LDTILE_CYCLES), "LDTILE sets BUSY");
+    npu_bus_write(NPU_REG_M_ROWS, NPU_M_TILE_MAX - 1);
+    check(busy_rises(NPU_CMD_TMUL, NPU_M_TILE_MAX), "TMUL sets BUSY");
 }
 
 static void check_parameters(void)
@@ -68,6 +103,7 @@ static void check_parameters(void)
 void suite_registers(void)
 {
     check_status();
+    check_busy();
     check_parameters();
     npu_clear_done();
 }
@@ -75,7 +111,7 @@ void suite_registers(void)
 void suite_basic(void)
 {
     static const int8_t b[16] = {-8, -7, -6, -5, -4, -3, -2, -1, 0, 1, 2, 3, 4, 5, 6, 7};
-    /* What the course's RTL answers. */
+    /* Recorded from the course's RTL. */
     static const int32_t expected[16] = {0,   10,  20, 30, -32, -6,  20, 46,
                                          -64, -22, 20, 62, -96, -38, 20, 78};
     int32_t c[16];

@@ -19,7 +19,7 @@ enum {
 static const int sizes[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 63, 64, 65, LARGEST};
 
 typedef struct {
-    npu_gemm_t whole; /* with sw's result for the present K */
+    npu_gemm_t whole; /* with sw's result for the current K */
     int8_t *a_area;
     int8_t *b_area;
     int32_t *c_area;
@@ -112,7 +112,7 @@ void suite_shapes(void)
                      .c_area = allocate(sizeof(int32_t) * AREA),
                      .scratch = allocate(2 * AREA)};
 
-    /* What lies in the stride gaps must not matter. */
+    /* Data between the rows must not affect the result. */
     fill_random(sweep.a_area, AREA);
     fill_random(sweep.b_area, AREA);
     for (int i = 0; i < COUNT(sizes); i++) {

@@ -31,7 +31,7 @@ typedef enum {
 
 extern const char *const kernel_names[KERNEL_COUNT];
 
-/* Bails out of the whole run if there is no room. */
+/* Ends the whole run if there is not enough memory. */
 void *allocate(size_t size);
 
 void fill_random(int8_t *elements, size_t count);
@@ -47,7 +47,7 @@ bool run_kernel(kernel_t kernel, const npu_gemm_t *product);
 /* Says in a TAP comment where C first differs from `expected`. */
 bool result_is(const npu_gemm_t *product, const int32_t *expected, int expected_stride);
 
-/* Runs the kernel over a spoilt C, and compares with sw. */
+/* Fills C with junk, runs the kernel, and compares the result with sw. */
 bool matches_sw(kernel_t kernel, const npu_gemm_t *product);
 
 #endif

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .. import paths
+from ..diagnose import compiler
 from ..formats import files
 from ..report import Failure
 from . import cache, toolchain
@@ -72,8 +73,10 @@ def _check_machine_options(target: Target, cflags: Sequence[str]) -> None:
 def _report(worked: bool, output: str, target: Target, cflags: Sequence[str]) -> None:
     """Shows what the compiler said about the user's sources or flags."""
     if not worked:
+        compiler.refuse_utf16(output)
         _check_machine_options(target, cflags)
     print(output[:SHOWN_DIAGNOSTICS], end="", file=sys.stderr, flush=True)
+    compiler.print_hints(output, failed=not worked)
     if not worked:
         raise CompileError(output)
 
@@ -159,16 +162,25 @@ def user_program(given: list[Path], target: Target, cflags: list[str], folder: P
     # The user's folders come first, so that their own npu.h is the one that they get.
     headers_first = sorted(given, key=lambda path: path.suffix not in HEADER_SUFFIXES)
     includes = list(dict.fromkeys(f"-I{path.absolute().parent}" for path in headers_first))
-    with work_folder() as work:
+    names = list(map(files.as_argument, sources.values()))
+
+    def build(work: Work, more_flags: Sequence[str] = ()) -> tuple[bool, str]:
         settings = _settings(target, ram_end)
         if scripts:
             settings["NPU_SCRIPT"] = work.link("script.ld", scripts[0])
         if kernel:
             settings.update(KERNEL=kernel, HARNESS=work.link("harness.o", harness_object(target)))
-        names = list(map(files.as_argument, sources.values()))
-        worked, output = _make_user_program(work, target, includes, names, cflags, settings)
+        return _make_user_program(work, target, includes, names, [*cflags, *more_flags], settings)
+
+    def messages_with(more_flags: list[str]) -> str:
+        with work_folder() as work:
+            return build(work, more_flags)[1]
+
+    with work_folder() as work:
+        worked, output = build(work)
         _report(worked, output, target, cflags)
         work.keep(["program.elf"], folder)
+    compiler.check_undeclared_calls(output, folder / "program.elf", messages_with)
     return folder / "program.elf"
 
 

@@ -112,6 +112,24 @@ class Symbols:
     def address_of(self, name: str) -> int | None:
         return self._globals[name][1] if name in self._globals else None
 
+    def is_ours(self, function: str) -> bool:
+        """True if the program uses the library's definition, not one of its own."""
+        address = self.address_of(function)
+        frames = self._frames_at(address) if address else []
+        return bool(frames and frames[-1].source and not frames[-1].users)
+
+    def bytes_at(self, address: int, length: int) -> bytes:
+        """Empty if the file does not have them."""
+        from elftools.elf.elffile import ELFFile
+
+        if not self._elf:
+            return b""
+        with open(self._elf, "rb") as file:
+            for offset in ELFFile(file).address_offsets(address, length):
+                file.seek(offset)
+                return file.read(length)
+        return b""
+
     def is_within(self, address: int, function: str) -> bool:
         _, start, size = self._globals.get(function, ("", 0, 0))
         return start <= address < start + size

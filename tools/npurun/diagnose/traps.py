@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: MIT
-"""Putting a trap into words."""
+"""The message for a trap: its cause, a hint, and the call stack."""
+
+import struct
 
 from ..events import Trap
 from ..settings import Machine
@@ -14,9 +16,30 @@ CAUSES = {
 }
 INSTRUCTION_FAULT = 1
 ILLEGAL_INSTRUCTION = 2
+BREAKPOINT = 3
 MISALIGNED_DATA = (4, 6)
 ACCESS_FAULTS = (1, 5, 7)
 FIRST_PAGE = 4096
+
+# The CSRs cycle, time and instret, and their high halves.
+COUNTERS = {0xC00, 0xC01, 0xC02, 0xC80, 0xC81, 0xC82}
+# A semihosting call is an ebreak between two shifts of x0.
+SEMIHOSTING_CALL = struct.pack("<3I", 0x01F0_1013, 0x0010_0073, 0x4070_5013)
+
+
+def _instruction_hint(instruction: int, machine: Machine) -> str | None:
+    if instruction & 0xFE00_007F == 0x0200_0033:
+        return f"That is a multiplication or a division, which {machine.isa} does not have."
+    if instruction & 3 != 3 and instruction != 0:
+        return f"That is a compressed instruction; compile with -march={machine.isa}."
+    is_csr_access = instruction & 0x7F == 0x73 and instruction & 0x3000 != 0
+    if machine.board and is_csr_access and instruction >> 20 in COUNTERS:
+        return ("That reads a counter (rdcycle, rdtime or rdinstret), and the board's CPU has "
+                "none. Use npu_cycles() from npu_meter.h, or run without --board.")
+    if machine.board and instruction & 0x707F == 0x100F:
+        return ("That is fence.i, which the board's CPU does not have. Remove it, or run without "
+                "--board.")
+    return None
 
 
 def _hint(cause: int, value: int, machine: Machine) -> str | None:
@@ -27,11 +50,7 @@ def _hint(cause: int, value: int, machine: Machine) -> str | None:
         return "That is a null pointer."
     if cause in ACCESS_FAULTS:
         return f"There is no memory or device at that address{' on the board' * machine.board}."
-    if cause == ILLEGAL_INSTRUCTION and value & 0xFE00_007F == 0x0200_0033:
-        return f"That is a multiplication or a division, which {machine.isa} does not have."
-    if cause == ILLEGAL_INSTRUCTION and value & 3 != 3 and value != 0:
-        return f"That is a compressed instruction; compile with -march={machine.isa}."
-    return None
+    return _instruction_hint(value, machine) if cause == ILLEGAL_INSTRUCTION else None
 
 
 def describe(trap: Trap, symbols: Symbols, machine: Machine) -> str:
@@ -42,6 +61,9 @@ def describe(trap: Trap, symbols: Symbols, machine: Machine) -> str:
     if cause == INSTRUCTION_FAULT and trap.cpu.registers[RA] & ~1 == value:
         hint = ("A function returned to that address, so something has overwritten its return "
                 "address. Look for a local array that is written past its end.")
+    if cause == BREAKPOINT and symbols.bytes_at(stack.pc - 4, 12) == SEMIHOSTING_CALL:
+        hint = ("That is a semihosting call, which neither this emulator nor the board supports. "
+                "Use printf() and exit() from the runtime, and do not link --oslib=semihost.")
     bottom = symbols.address_of("__stack_bottom")
     top = symbols.address_of("__stack_top")
     if cause in ACCESS_FAULTS and bottom and top and 0 < trap.cpu.registers[SP] < bottom:

@@ -1,0 +1,116 @@
+# SPDX-License-Identifier: MIT
+"""Hints for problems whose cause the compiler's own messages do not name."""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import webencodings
+
+from .. import paths
+from ..report import Failure, say
+from .symbols import Symbols
+
+# GCC's quotation marks depend on the locale, so "." stands for them.
+UNDECLARED = re.compile(r"implicit declaration of function .((?:npu|nn)_\w+)")
+UNDEFINED = re.compile(r"undefined reference to .((?:npu|nn)_\w+)")
+WRONG_ARGUMENTS = re.compile(
+    r"^(.+?:\d+):\d+: \w+: (too few arguments to function|too many arguments to function"
+    r"|incompatible type for argument \d+ of"
+    r"|passing argument \d+ of(?= \S+ makes pointer from integer)) .(\w+)", re.MULTILINE)
+ZERO_BYTES = re.compile(r"^(.+?):1:\d+: \w+: null character", re.MULTILINE)
+CONTINUED_COMMENT = re.compile(r"^(.+?):(\d+):\d+: \w+: multi-line comment", re.MULTILINE)
+NEEDS_COURSE_HEADER = re.compile(
+    r"(?:undefined reference to|implicit declaration of function) .npu_transfer_l0[abc]\b"
+    r"|undefined reference to .npu_(?:read|write)'"
+    r"|npu_(?:transfer_l0[abc]|read|write). was not declared"
+    r"|too few arguments to function .(?:void )?npu_tmul\b"
+    r"|conflicting types for .npu_matmul_v[12].; have .void"
+    r"|ambiguating new declaration of .void npu_matmul_v[12]\b")
+MISSING_CXX_HEADER = re.compile(r"^.+\.(?:cpp|cc|cxx|c\+\+|C|hpp|hh|h):\d+:\d+: fatal error: "
+                                r"([a-z_]+): .*\n.*include *<", re.MULTILINE)
+COURSE_HINT = ('to use the names and arguments of the course\'s text, add #include "npu_course.h"; '
+               "npu.h has different ones")
+
+
+def _read(name: str) -> bytes:
+    """The name comes from a diagnostic, and after #line it need not be a file."""
+    path = Path(name)
+    return path.read_bytes() if path.is_file() else b""
+
+
+def _headers_by_function() -> dict[str, Path]:
+    headers = ["driver/npu.h", "driver/npu_gemm.h", "driver/npu_meter.h", "driver/npu_debug.h",
+               "nn/nn.h"]
+    return {name: header for header in map(paths.GUEST.joinpath, headers)
+            for name in re.findall(r"^\w[\w ]* (\w+)\(", header.read_text(), re.MULTILINE)}
+
+
+def refuse_utf16(output: str) -> None:
+    """For a build that failed. GCC reports nearly every character of such a file as an error."""
+    for name in ZERO_BYTES.findall(output):
+        if webencodings.decode(_read(name), "utf-8")[1].name.startswith("utf-16"):
+            raise Failure("compile-error", f"{name} is saved as UTF-16, which the compiler cannot "
+                          "read; save it as UTF-8")
+
+
+def _encoding_hints(output: str) -> Iterator[str]:
+    for name, number in CONTINUED_COMMENT.findall(output):
+        line = b"".join(_read(name).splitlines()[int(number) - 1:int(number)]).rstrip()
+        # GB18030 extends GBK to all two-byte codes, so this also covers Big5 and Shift-JIS.
+        as_utf8, as_gbk = (webencodings.decode(line, code)[0] for code in ("utf-8", "gb18030"))
+        if as_utf8.endswith("\\") and "\ufffd" in as_utf8 and not as_gbk.endswith("\\"):
+            yield (f"{name}:{number}: the compiler ignored line {int(number) + 1}, because this "
+                   "comment is not UTF-8 and its last byte is read as a backslash. Save the file "
+                   "as UTF-8, or add --cflags=-finput-charset=gbk (or big5, or cp932 for "
+                   "Shift-JIS)")
+
+
+def _failure_hints(output: str) -> Iterator[str]:
+    for name in ZERO_BYTES.findall(output):
+        yield f"{name} contains zero bytes; if it is saved as UTF-16, save it as UTF-8"
+    if NEEDS_COURSE_HEADER.search(output):
+        yield COURSE_HINT
+    headers, undefined = _headers_by_function(), UNDEFINED.findall(output)
+    for name in UNDECLARED.findall(output):
+        if name in undefined and name in headers:
+            yield f'{name} is not declared; add #include "{headers[name].name}"'
+    for name in MISSING_CXX_HEADER.findall(output):
+        yield (f"<{name}> is not available, because this compiler has no C++ standard library. "
+               "Use <new> and the C library's headers, such as <cstdio> and <cstdint>")
+
+
+def print_hints(output: str, failed: bool) -> None:
+    hints = [*_encoding_hints(output), *(_failure_hints(output) if failed else [])]
+    for hint in dict.fromkeys(hints):
+        say(f"hint: {hint}")
+
+
+def check_undeclared_calls(output: str, elf: Path,
+                           compile_with: Callable[[list[str]], str]) -> None:
+    """C allows a call with no declaration, and then does not check its arguments. `compile_with`
+    compiles the program again with more flags, and returns the compiler's messages."""
+    undeclared = set(UNDECLARED.findall(output))
+    if not undeclared:
+        return
+    symbols = Symbols(elf)
+    headers = {name: header for name, header in _headers_by_function().items()
+               if name in undeclared and symbols.is_ours(name)}
+    if not headers:
+        return
+    includes = [f"-include{header}" for header in sorted(set(headers.values()))]
+    checked = compile_with(["-fsyntax-only", "-fmax-errors=0", *includes])
+    for place, problem, name in WRONG_ARGUMENTS.findall(checked):
+        if name not in headers:
+            continue
+        declaration = re.search(rf"^\w[\w ]* {name}\([^)]*\)", headers[name].read_text(), re.M)
+        assert declaration
+        message = (f"{place}: {name} is called with no declaration and with the wrong arguments. "
+                   f'Add #include "{headers[name].name}", which declares '
+                   + " ".join(declaration[0].split()))
+        if name == "npu_tmul":
+            message += ', or #include "npu_course.h" for the forms in the course\'s text'
+        # The function ignores extra arguments, so such a program can still be right.
+        if not problem.startswith("too many"):
+            raise Failure("compile-error", message)
+        say(f"hint: {message}")

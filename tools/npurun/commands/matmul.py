@@ -36,7 +36,7 @@ def _with_our_kernel(product: "Product", setup: Setup, report: Report) -> Any:
     outcome, calls = multiply([product], setup)
     outcome.fill(report)
     if report.reason == "exit":
-        report.fail(FAILED, "failed", "npu_gemm gave up waiting for BUSY to fall")
+        report.fail(FAILED, "failed", "npu_gemm timed out: BUSY stayed 1")
     if report.status:
         return None
     report.counters = calls[0].counters

@@ -118,7 +118,7 @@ def infer(network: Network, samples: NDArray[np.int8], setup: Setup, report: Rep
         outcome.fill(report)
         results = np.frombuffer(ram.read(results_at, results_size), np.int8)
     if report.reason == "exit" or not report.status and len(outcome.marks) <= len(network.layers):
-        report.fail(FAILED, "failed", "a layer failed, or BUSY never fell")
+        report.fail(FAILED, "failed", "a layer failed, or BUSY stayed 1")
     if report.status:
         return None
     report.counters = outcome.marks[-1].since(outcome.marks[0])

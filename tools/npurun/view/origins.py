@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: MIT
 """Which parts of the named matrices are in the NPU at each moment.
 
-A kernel may pack and pad its operands, so addresses do not identify them, and blocks are recognised by
-value. Among equal blocks, the choice is the first that fits what is known of the L0A rows, the
-weights and the sums so far, and that has not been multiplied yet.
+A kernel may pack and pad its operands, so blocks are recognised by value and not by address. Among
+equal blocks, the choice is the first that fits what is known of the L0A rows, the weights and the
+sums so far, and that has not been multiplied yet.
 """
 
 import bisect

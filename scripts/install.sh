@@ -45,7 +45,7 @@ cp -R build/bin build/share build/python "$draft/build"
 copy_licences "$draft/LICENSES"
 
 # Only what today's sources and compiler would ask for, so that a read-only copy starts at once.
-PYTHONPATH=tools "$python" -m npurun.build.prebuild --list | while IFS= read -r folder; do
+PYTHONPATH=tools "$python" -m npurun.jobs.prebuild --list | while IFS= read -r folder; do
     cp -R "$folder" "$draft/build/cache"
 done
 cp images/*.* "$draft/images"

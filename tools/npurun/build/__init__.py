@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: MIT
-"""Building guest programs with the cross toolchain, and the cache of built files."""
+"""Building guest programs with the cross toolchain, the cache of built files, and their symbols."""

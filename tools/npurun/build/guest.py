@@ -9,10 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .. import paths
-from ..diagnose import compiler
 from ..formats import files
 from ..report import Failure
-from . import cache, toolchain
+from . import cache, hints, toolchain
 from .make import Work, work_folder
 
 COMPILED_SUFFIXES = {".c", ".cpp", ".cc", ".cxx", ".c++", ".C", ".S", ".s", ".o", ".a"}
@@ -73,10 +72,10 @@ def _check_machine_options(target: Target, cflags: Sequence[str]) -> None:
 def _report(worked: bool, output: str, target: Target, cflags: Sequence[str]) -> None:
     """Shows what the compiler said about the user's sources or flags."""
     if not worked:
-        compiler.refuse_utf16(output)
+        hints.refuse_utf16(output)
         _check_machine_options(target, cflags)
     print(output[:SHOWN_DIAGNOSTICS], end="", file=sys.stderr, flush=True)
-    compiler.print_hints(output, failed=not worked)
+    hints.print_hints(output, failed=not worked)
     if not worked:
         raise CompileError(output)
 
@@ -180,7 +179,7 @@ def user_program(given: list[Path], target: Target, cflags: list[str], folder: P
         worked, output = build(work)
         _report(worked, output, target, cflags)
         work.keep(["program.elf"], folder)
-    compiler.check_undeclared_calls(output, folder / "program.elf", messages_with)
+    hints.check_undeclared_calls(output, folder / "program.elf", messages_with)
     return folder / "program.elf"
 
 

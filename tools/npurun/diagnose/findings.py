@@ -4,9 +4,9 @@
 import sys
 import textwrap
 
+from ..build.symbols import Symbols
 from ..events import Finding
 from ..report import Json
-from .symbols import Symbols
 
 WIDTH = 100
 

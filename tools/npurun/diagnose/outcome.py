@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 
 from .. import events
+from ..build.symbols import Symbols, symbols_of
 from ..definitions import RAM_BASE, START_ADDRESSES
 from ..emulator import console, qemu
 from ..emulator.command_line import Program
@@ -14,7 +15,6 @@ from ..rtl.differences import describe_difference, difference_json
 from ..settings import Setup
 from . import traps
 from .findings import FindingLog
-from .symbols import Symbols, symbols_of
 
 
 def _print_regions(regions: list[Json]) -> None:

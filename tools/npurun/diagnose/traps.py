@@ -3,9 +3,9 @@
 
 import struct
 
+from ..build.symbols import RA, SP, Symbols
 from ..events import Trap
 from ..settings import Machine
-from .symbols import RA, SP, Symbols
 
 # The exception codes of the RISC-V privileged specification.
 CAUSES = {

@@ -22,13 +22,12 @@ class Program:
 
 def _cpu(machine: Machine) -> str:
     features = ["zicsr", "sv32", "trap-misaligned"]
-    if not machine.board:
-        features += ["zicntr", "zifencei"]
     if machine.boot == "opensbi":
-        # OpenSBI needs a fuller CPU, so there --isa only chooses the compiler's flags.
-        features += ["m", "a", "c", "s", "u", "pmp", "mmu"]
-    elif machine.isa == "rv32im":
-        features += ["m"]
+        # OpenSBI needs a fuller CPU, so there --isa only chooses the compiler's flags. It emulates
+        # rdcycle and the like itself.
+        features += ["m", "a", "c", "s", "u", "zifencei", "pmp", "mmu"]
+    elif not machine.board:
+        features += ["zicntr", "zifencei", *(["m"] if machine.isa == "rv32im" else [])]
     return ",".join(["rv32i", *(f"{feature}=on" for feature in features)])
 
 

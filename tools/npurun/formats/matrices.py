@@ -14,8 +14,8 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from . import files, text
 from ..report import Failure
+from . import files, text
 
 MAX_SIZE = 8192
 MAX_LINE = 64 * MAX_SIZE

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..build import guest
-from ..diagnose.symbols import symbols_of
+from ..build.symbols import symbols_of
 from ..emulator import console
 from ..jobs import guests
 from ..jobs.layout import Product

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from ..build.symbols import symbols_of
 from ..diagnose.outcome import Outcome, run_program
-from ..diagnose.symbols import symbols_of
 from ..emulator import console
 from ..emulator.command_line import Program
 from ..events import Counters

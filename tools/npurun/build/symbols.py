@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from .. import paths
-from ..build import toolchain
 from ..events import Cpu
 from ..report import Json
+from . import toolchain
 
 RA, SP, T0 = 1, 2, 5
 REGISTERS = range(32)

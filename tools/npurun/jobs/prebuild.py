@@ -9,11 +9,11 @@ import sys
 from pathlib import Path
 
 from .. import paths
+from ..build import guest
 from ..formats import files
-from . import guest
-from ..jobs import guests
 from ..report import CANNOT_RUN, Failure, say
 from ..settings import Machine, Setup
+from . import guests
 
 
 def build() -> list[Path]:

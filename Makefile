@@ -9,9 +9,10 @@ PYTHON = $(shell cat build/python)
 PREBUILD = PYTHONPATH=tools $(PYTHON) -m npurun.jobs.prebuild
 
 # The parts of the device that are plain C, and need no QEMU.
-MODEL_FOLDERS := $(addprefix qemu-device/,model check trace cosim)
+MODEL_FOLDERS := $(addprefix qemu-device/,model check timing trace cosim)
 MODEL := $(wildcard $(MODEL_FOLDERS:%=%/*.c))
 MODEL_HEADERS := $(wildcard $(MODEL_FOLDERS:%=%/*.h))
+MODEL_LIBRARIES := -linih
 # Folders are listed too: their times change when a file is added, removed or renamed.
 QEMU_INPUTS := guest/runtime/npu-abi.h \
 	$(shell find qemu-device -name '*[!A-Za-z0-9._-]*' -prune -o -print)

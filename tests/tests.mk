@@ -3,7 +3,7 @@
 
 .PHONY: test test-packages unit end-to-end fuzz fuzz-short test-bare lint
 
-UNIT_TESTS := $(addprefix build/tests/,test_model test_properties test_driver test_driver_polling)
+UNIT_TESTS := $(addprefix build/tests/test_,model properties timing driver driver_polling)
 FUZZERS := $(addprefix build/tests/,fuzz_model fuzz_trace)
 TEST_INCLUDES := -Itools/replay -Iguest/driver -Iguest/nn -DNPU_HOST_BUS
 TEST_HEADERS := $(wildcard tests/unit/*.h tools/replay/*.h) $(MODEL_HEADERS) $(DRIVER_HEADERS)
@@ -35,9 +35,9 @@ end-to-end: build/tests/libhost.a
 	$(PYTHON) -m pytest -q -n auto tests
 
 link_test = @mkdir -p $(@D); echo "CC $@"; \
-	$(HOST_CC) $(SANITIZE) $(TEST_INCLUDES) $(1) $(filter %.c,$^) -lcmocka -o $@
+	$(HOST_CC) $(SANITIZE) $(TEST_INCLUDES) $(1) $(filter %.c,$^) $(MODEL_LIBRARIES) -lcmocka -o $@
 
-build/tests/test_model build/tests/test_properties: build/tests/%: tests/unit/%.c $(MODEL) \
+$(addprefix build/tests/test_,model properties timing): build/tests/%: tests/unit/%.c $(MODEL) \
 		$(TRACE_READER) $(TEST_HEADERS)
 	$(call link_test)
 
@@ -49,7 +49,8 @@ build/tests/test_driver_polling: tests/unit/test_driver.c $(MODEL) $(DRIVER) $(T
 
 $(FUZZERS): build/tests/%: tests/fuzz/%.c $(MODEL) $(TRACE_READER) $(TEST_HEADERS)
 	@mkdir -p $@.corpus
-	@clang $(SANITIZE) -fsanitize=fuzzer -Iqemu-device $(TEST_INCLUDES) $(filter %.c,$^) -o $@
+	@clang $(SANITIZE) -fsanitize=fuzzer -Iqemu-device $(TEST_INCLUDES) $(filter %.c,$^) \
+	    $(MODEL_LIBRARIES) -o $@
 
 # $(call run_fuzzers,OPTIONS): the recorded traces seed both; a crash is saved in build/tests.
 run_fuzzers = for fuzzer in $(FUZZERS); do \

@@ -1,0 +1,282 @@
+/*
+ * Reading a CPU description from INI text.
+ *
+ * SPDX-License-Identifier: MIT
+ */
+
+#include <ini.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cpu-description.h"
+
+typedef enum Unit {
+    INSTRUCTION_CYCLES,
+    EXTRA_CYCLES,
+    POWER_OF_TWO,
+    MEGAHERTZ,
+} Unit;
+
+typedef struct Key {
+    const char *section;
+    const char *name;
+    size_t offset;
+    Unit unit;
+    double least;
+    double most;
+} Key;
+
+#define MEMBER(member) offsetof(CpuDescription, member)
+#define INSTRUCTION(cost, name, least) \
+    [cost] = { "cycles", name, MEMBER(ticks[cost]), INSTRUCTION_CYCLES, \
+               least, CPU_MAX_COST }
+#define EXTRA(cost, section, name) \
+    [cost] = { section, name, MEMBER(ticks[cost]), EXTRA_CYCLES, \
+               0, CPU_MAX_COST }
+#define SIZE(section, name, member, most) \
+    { section, name, MEMBER(member), POWER_OF_TWO, 1, most }
+
+static const Key keys[] = {
+    INSTRUCTION(CPU_ALU, "alu", 0.1),
+    INSTRUCTION(CPU_SHIFT, "shift", 0.1),
+    INSTRUCTION(CPU_MULTIPLY, "multiply", 0.1),
+    INSTRUCTION(CPU_DIVIDE, "divide", 0.1),
+    INSTRUCTION(CPU_LOAD, "load", 0.1),
+    INSTRUCTION(CPU_STORE, "store", 0.1),
+    /* No CPU can finish an NPU access before its acknowledge. */
+    INSTRUCTION(CPU_NPU_LOAD, "npu-load", 2),
+    INSTRUCTION(CPU_NPU_STORE, "npu-store", 1),
+    INSTRUCTION(CPU_BRANCH, "branch", 0.1),
+    INSTRUCTION(CPU_BRANCH_TAKEN, "branch-taken", 0.1),
+    INSTRUCTION(CPU_JAL, "jal", 0.1),
+    INSTRUCTION(CPU_JALR, "jalr", 0.1),
+    EXTRA(CPU_SHIFT_STEP, "cycles", "shift-step"),
+    EXTRA(CPU_LOAD_USE, "cycles", "load-use"),
+    EXTRA(CPU_FETCH_MISS, "icache", "miss"),
+    EXTRA(CPU_WRONG_PATH_MISS, "icache", "wrong-path-miss"),
+    EXTRA(CPU_LOAD_MISS, "dcache", "load-miss"),
+    EXTRA(CPU_STORE_MISS, "dcache", "store-miss"),
+    EXTRA(CPU_WRITE_BACK, "dcache", "write-back"),
+    EXTRA(CPU_MISPREDICT, "predictor", "mispredict"),
+    SIZE("cycles", "shift-step-bits", shift_step_bits, 32),
+    SIZE("icache", "words", icache.words, CPU_MAX_CACHE_WORDS),
+    SIZE("icache", "line-words", icache.line_words, CPU_MAX_LINE_WORDS),
+    SIZE("dcache", "words", dcache.words, CPU_MAX_CACHE_WORDS),
+    SIZE("dcache", "line-words", dcache.line_words, CPU_MAX_LINE_WORDS),
+    SIZE("predictor", "entries", predictor_entries, CPU_MAX_PREDICTOR_ENTRIES),
+    SIZE("predictor", "counter-bits", predictor_bits, 2),
+    { "clock", "mhz", MEMBER(hertz), MEGAHERTZ, 0.001, 4000 },
+};
+
+enum { KEYS = sizeof(keys) / sizeof(keys[0]) };
+
+typedef struct Parser {
+    const char *rest;       /* of the text */
+    int line;
+    int line_of[KEYS];      /* 0 for a key that was not given */
+    CpuDescription *cpu;
+    CpuParseError *error;
+} Parser;
+
+const char *cpu_cost_section(CpuCost cost)
+{
+    return keys[cost].section;
+}
+
+const char *cpu_cost_key(CpuCost cost)
+{
+    return keys[cost].name;
+}
+
+/* Keeps the first error.  Returns false. */
+static __attribute__((format(printf, 3, 4)))
+bool fail(Parser *parser, int line, const char *format, ...)
+{
+    CpuParseError *error = parser->error;
+    va_list args;
+
+    if (!error->text[0]) {
+        error->line = line;
+        va_start(args, format);
+        vsnprintf(error->text, sizeof(error->text), format, args);
+        va_end(args);
+        /* The text quotes the user's, which may have been cut anywhere. */
+        for (char *c = error->text; *c; c++) {
+            *c = *c >= ' ' && *c <= '~' ? *c : '?';
+        }
+    }
+    return false;
+}
+
+/*
+ * inih's reader, which lets us count lines.  It leaves out comments and
+ * indentation, so a long comment is no error and no line continues another.
+ */
+static char *next_line(char *buffer, int size, void *opaque)
+{
+    Parser *parser = opaque;
+    const char *start = parser->rest + strspn(parser->rest, " \t");
+    size_t length = strcspn(start, "#;\r\n");
+    const char *end = start + strcspn(start, "\n");
+
+    if (!*parser->rest) {
+        return NULL;
+    }
+    parser->line++;
+    parser->rest = *end ? end + 1 : end;
+    if (length + 2 > (size_t)size) {
+        fail(parser, parser->line, "the line is too long");
+        return NULL;
+    }
+    snprintf(buffer, size, "%.*s\n", (int)length, start);
+    return buffer;
+}
+
+static int find_key(const char *section, const char *name)
+{
+    for (int i = 0; i < KEYS; i++) {
+        if (!strcmp(keys[i].section, section) && !strcmp(keys[i].name, name)) {
+            return i;
+        }
+    }
+    return -1;
+}
+
+static bool refuse_key(Parser *parser, const char *section, const char *name)
+{
+    char known[200] = "";
+
+    for (int i = 0; i < KEYS; i++) {
+        size_t used = strlen(known);
+
+        if (!strcmp(keys[i].section, section)) {
+            snprintf(known + used, sizeof(known) - used, ", %s", keys[i].name);
+        }
+    }
+    if (known[0]) {
+        return fail(parser, parser->line, "[%s] has no key '%.40s'; its keys "
+                    "are %s", section, name, known + 2);
+    }
+    return fail(parser, parser->line, "'%.40s' is in %s%.40s%s; the sections "
+                "are [cycles], [icache], [dcache], [predictor] and [clock]",
+                name, *section ? "the unknown section [" : "no section",
+                section, *section ? "]" : "");
+}
+
+static bool parse_value(Parser *parser, const Key *key, const char *text)
+{
+    static const double scales[] = {
+        [INSTRUCTION_CYCLES] = CPU_TICKS_PER_CYCLE,
+        [EXTRA_CYCLES] = CPU_TICKS_PER_CYCLE,
+        [POWER_OF_TWO] = 1,
+        [MEGAHERTZ] = 1e6,
+    };
+    char *end;
+    double number = strtod(text, &end);
+    bool valid = end != text && !*end &&
+                 number >= key->least && number <= key->most;
+    uint32_t value = valid ? (uint32_t)(number * scales[key->unit] + 0.5) : 0;
+
+    if (key->unit == POWER_OF_TWO) {
+        valid = valid && value == number && !(value & (value - 1));
+    }
+    if (!valid) {
+        return fail(parser, parser->line, "%s must be a %s from %g to %g, not "
+                    "'%.40s'", key->name,
+                    key->unit == POWER_OF_TWO ? "power of two" : "number",
+                    key->least, key->most, text);
+    }
+    memcpy((char *)parser->cpu + key->offset, &value, sizeof(value));
+    return true;
+}
+
+static int take_pair(void *opaque, const char *section, const char *name,
+                     const char *value)
+{
+    Parser *parser = opaque;
+    int index = find_key(section, name);
+
+    if (index < 0) {
+        return refuse_key(parser, section, name);
+    }
+    if (parser->line_of[index]) {
+        return fail(parser, parser->line, "%s is already set on line %d",
+                    name, parser->line_of[index]);
+    }
+    parser->line_of[index] = parser->line;
+    return parse_value(parser, &keys[index], value);
+}
+
+/* A section that is used needs the key that gives its size. */
+static bool require(Parser *parser, const char *section, const char *name)
+{
+    for (int i = 0; i < KEYS; i++) {
+        if (parser->line_of[i] && !strcmp(keys[i].section, section) &&
+            !parser->line_of[find_key(section, name)]) {
+            return fail(parser, parser->line_of[i], "[%s] also needs the key "
+                        "%s", section, name);
+        }
+    }
+    return true;
+}
+
+static bool check_cache(Parser *parser, const char *section,
+                        const CpuCacheSize *size)
+{
+    if (size->words && size->line_words > size->words) {
+        return fail(parser, parser->line_of[find_key(section, "line-words")],
+                    "line-words is larger than the cache");
+    }
+    return require(parser, section, "words");
+}
+
+/* With only alu = N, the CPU is the same as one of N cycles an instruction. */
+static void fill_in_costs(uint32_t ticks[CPU_COSTS])
+{
+    static const struct {
+        CpuCost cost;
+        CpuCost like;
+        unsigned more_cycles;
+    } defaults[] = {
+        { CPU_SHIFT, CPU_ALU, 0 }, { CPU_MULTIPLY, CPU_ALU, 0 },
+        { CPU_DIVIDE, CPU_MULTIPLY, 0 },
+        { CPU_LOAD, CPU_ALU, 0 }, { CPU_STORE, CPU_ALU, 0 },
+        { CPU_NPU_LOAD, CPU_LOAD, 2 }, { CPU_NPU_STORE, CPU_STORE, 1 },
+        { CPU_BRANCH, CPU_ALU, 0 }, { CPU_BRANCH_TAKEN, CPU_BRANCH, 0 },
+        { CPU_JAL, CPU_BRANCH_TAKEN, 0 }, { CPU_JALR, CPU_JAL, 0 },
+    };
+
+    for (size_t i = 0; i < sizeof(defaults) / sizeof(defaults[0]); i++) {
+        if (!ticks[defaults[i].cost]) {
+            ticks[defaults[i].cost] = ticks[defaults[i].like] +
+                defaults[i].more_cycles * CPU_TICKS_PER_CYCLE;
+        }
+    }
+}
+
+bool cpu_description_parse(const char *text, CpuDescription *cpu,
+                           CpuParseError *error)
+{
+    Parser parser = { .rest = text, .cpu = cpu, .error = error };
+    int bad_line;
+
+    *error = (CpuParseError) { 0 };
+    *cpu = (CpuDescription) {
+        .shift_step_bits = 1, .predictor_bits = 2,
+        .icache.line_words = 1, .dcache.line_words = 1,
+    };
+    bad_line = ini_parse_stream(next_line, &parser, take_pair, &parser);
+    if (bad_line && bad_line != error->line) {
+        error->text[0] = '\0';
+        return fail(&parser, bad_line, "expected [section] or key = value");
+    }
+    if (!parser.line_of[CPU_ALU]) {
+        fail(&parser, 1, "a CPU description needs the key alu in [cycles]");
+    }
+    fill_in_costs(cpu->ticks);
+    return !error->text[0] && check_cache(&parser, "icache", &cpu->icache) &&
+           check_cache(&parser, "dcache", &cpu->dcache) &&
+           require(&parser, "predictor", "entries");
+}

@@ -1,0 +1,83 @@
+/*
+ * A description of a CPU's timing, and the INI file that holds one.
+ * docs/timing.md describes the file.
+ *
+ * SPDX-License-Identifier: MIT
+ */
+
+#ifndef CPU_DESCRIPTION_H
+#define CPU_DESCRIPTION_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Fitted costs are not whole cycles, so time is counted in ticks. */
+enum { CPU_TICKS_PER_CYCLE = 100 };
+
+enum {
+    CPU_MAX_DESCRIPTION_BYTES = 65536,
+    CPU_MAX_COST = 1000,            /* cycles */
+    CPU_MAX_CACHE_WORDS = 16384,
+    CPU_MAX_LINE_WORDS = 64,
+    CPU_MAX_PREDICTOR_ENTRIES = 4096,
+};
+
+typedef enum CpuCost {
+    /* Every instruction pays one of these. */
+    CPU_ALU,
+    CPU_SHIFT,
+    CPU_MULTIPLY,
+    CPU_DIVIDE,
+    CPU_LOAD,
+    CPU_STORE,
+    CPU_NPU_LOAD,
+    CPU_NPU_STORE,
+    CPU_BRANCH,
+    CPU_BRANCH_TAKEN,
+    CPU_JAL,
+    CPU_JALR,
+
+    /* These are added to it. */
+    CPU_SHIFT_STEP,
+    CPU_LOAD_USE,
+    CPU_FETCH_MISS,
+    CPU_WRONG_PATH_MISS,
+    CPU_LOAD_MISS,
+    CPU_STORE_MISS,
+    CPU_WRITE_BACK,
+    CPU_MISPREDICT,
+
+    CPU_COSTS,
+} CpuCost;
+
+/* A direct-mapped cache.  With no words, the CPU has none. */
+typedef struct CpuCacheSize {
+    uint32_t words;
+    uint32_t line_words;
+} CpuCacheSize;
+
+typedef struct CpuDescription {
+    uint32_t ticks[CPU_COSTS];
+    uint32_t shift_step_bits;
+    CpuCacheSize icache;
+    CpuCacheSize dcache;
+    uint32_t predictor_entries;     /* 0 for no predictor */
+    uint32_t predictor_bits;
+    uint32_t hertz;                 /* 0 if it is not known */
+} CpuDescription;
+
+typedef struct CpuParseError {
+    int line;
+    char text[256];
+} CpuParseError;
+
+/* Returns false, and fills in @error, if @text is not a valid description. */
+bool cpu_description_parse(const char *text, CpuDescription *cpu,
+                           CpuParseError *error);
+
+/* The section and the key that a cost has in the file. */
+const char *cpu_cost_section(CpuCost cost);
+const char *cpu_cost_key(CpuCost cost);
+
+#endif

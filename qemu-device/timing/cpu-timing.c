@@ -1,0 +1,163 @@
+/*
+ * The timing rules.  docs/timing.md states them, with their measured errors.
+ *
+ * SPDX-License-Identifier: MIT
+ */
+
+#include <string.h>
+
+#include "cpu-timing.h"
+
+enum {
+    LINE_VALID = 1 << 0,
+    LINE_DIRTY = 1 << 1,
+};
+
+static void pay(CpuTiming *t, CpuCost cost, unsigned times)
+{
+    t->ticks += (uint64_t)t->cpu.ticks[cost] * times;
+    t->times[cost] += times;
+}
+
+static void init_cache(CpuCache *cache, CpuCacheSize size)
+{
+    cache->line_shift = __builtin_ctz(4 * size.line_words);
+    cache->index_mask = size.words ? size.words / size.line_words - 1 : 0;
+}
+
+void cpu_timing_init(CpuTiming *t, const CpuDescription *cpu)
+{
+    memset(t, 0, sizeof(*t));
+    t->cpu = *cpu;
+    init_cache(&t->icache, cpu->icache);
+    init_cache(&t->dcache, cpu->dcache);
+}
+
+static uint32_t *line_for(CpuCache *cache, uint32_t address)
+{
+    return &cache->lines[address >> cache->line_shift & cache->index_mask];
+}
+
+static uint32_t tag_for(const CpuCache *cache, uint32_t address)
+{
+    return address >> cache->line_shift << cache->line_shift | LINE_VALID;
+}
+
+/* Returns the number of misses, 0 or 1. */
+static unsigned fetch_line(CpuCache *cache, uint32_t pc)
+{
+    uint32_t *line = line_for(cache, pc);
+    uint32_t held = *line;
+
+    *line = tag_for(cache, pc);
+    return *line != held;
+}
+
+void cpu_fetch(CpuTiming *t, uint32_t first_pc, uint32_t last_pc)
+{
+    unsigned shift = t->icache.line_shift;
+    unsigned misses = 0;
+
+    if (!t->cpu.icache.words) {
+        return;
+    }
+    for (uint32_t line = first_pc >> shift; line <= last_pc >> shift; line++) {
+        misses += fetch_line(&t->icache, line << shift);
+    }
+    if (misses) {
+        pay(t, CPU_FETCH_MISS, misses);
+    }
+}
+
+/* A miss of either kind loads the line, after writing back a changed one. */
+void cpu_access(CpuTiming *t, uint32_t address, bool store)
+{
+    uint32_t *line = line_for(&t->dcache, address);
+    uint32_t tag = tag_for(&t->dcache, address);
+
+    if (!t->cpu.dcache.words || address < CPU_FIRST_CACHED_ADDRESS) {
+        return;
+    }
+    if ((*line & ~LINE_DIRTY) != tag) {
+        pay(t, store ? CPU_STORE_MISS : CPU_LOAD_MISS, 1);
+        pay(t, CPU_WRITE_BACK, !!(*line & LINE_DIRTY));
+        *line = tag;
+    }
+    *line |= store ? LINE_DIRTY : 0;
+}
+
+/* Branches and jumps share one buffer.  An unknown one is guessed not taken. */
+void cpu_predict(CpuTiming *t, uint32_t pc, uint32_t next_pc)
+{
+    uint32_t entries = t->cpu.predictor_entries;
+    uint32_t weakly_taken = t->cpu.predictor_bits;
+    bool taken = next_pc != pc + 4;
+    CpuPrediction *entry;
+    uint32_t guess;
+
+    if (!entries) {
+        return;
+    }
+    entry = &t->predictions[pc / 4 & (entries - 1)];
+    guess = entry->pc == pc && entry->counter >= weakly_taken ? entry->target
+                                                              : pc + 4;
+    if (guess != next_pc) {
+        pay(t, CPU_MISPREDICT, 1);
+        if (t->cpu.icache.words) {
+            pay(t, CPU_WRONG_PATH_MISS, fetch_line(&t->icache, guess));
+        }
+    }
+
+    if (!taken) {
+        entry->counter -= entry->pc == pc && entry->counter > 0;
+    } else if (entry->pc == pc) {
+        entry->counter += entry->counter < 2 * weakly_taken - 1;
+        entry->target = next_pc;
+    } else {
+        *entry = (CpuPrediction) { pc, next_pc, weakly_taken };
+    }
+}
+
+/* A serial shifter moves shift_step_bits a step, and the rest one by one. */
+unsigned cpu_shift_steps(const CpuDescription *cpu, uint32_t amount)
+{
+    amount %= 32;
+    return amount / cpu->shift_step_bits + amount % cpu->shift_step_bits;
+}
+
+void cpu_run(CpuTiming *t, const CpuInstruction *insn, const CpuExecution *run)
+{
+    CpuCost cost = insn->cost;
+
+    cpu_fetch(t, run->pc, run->pc);
+    pay(t, CPU_LOAD_USE, cpu_registers_read(insn) >> t->just_loaded & 1);
+    t->just_loaded = insn->loads;
+
+    if (cpu_uses_memory(insn)) {
+        cpu_access(t, run->operand, cost == CPU_STORE);
+        if (run->on_npu) {
+            cost = cost == CPU_STORE ? CPU_NPU_STORE : CPU_NPU_LOAD;
+        }
+    } else if (cpu_can_jump(insn)) {
+        cpu_predict(t, run->pc, run->next_pc);
+        if (cost == CPU_BRANCH && run->taken) {
+            cost = CPU_BRANCH_TAKEN;
+        }
+    } else if (cost == CPU_SHIFT) {
+        pay(t, CPU_SHIFT_STEP, cpu_shift_steps(&t->cpu, run->operand));
+    }
+    pay(t, cost, 1);
+}
+
+uint32_t cpu_most_cycles(const CpuDescription *cpu)
+{
+    uint32_t most = 0;
+
+    for (CpuCost cost = 0; cost < CPU_SHIFT_STEP; cost++) {
+        most = cpu->ticks[cost] > most ? cpu->ticks[cost] : most;
+    }
+    for (CpuCost cost = CPU_SHIFT_STEP; cost < CPU_COSTS; cost++) {
+        most += cpu->ticks[cost] * (cost == CPU_SHIFT_STEP ? 31 : 1);
+    }
+    return (most + CPU_TICKS_PER_CYCLE - 1) / CPU_TICKS_PER_CYCLE;
+}

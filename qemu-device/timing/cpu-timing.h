@@ -1,0 +1,72 @@
+/*
+ * The timing rules: what each instruction costs on a described CPU.
+ *
+ * cpu_run() is the definition.  The emulator adds an instruction's fixed costs
+ * in translated code, and calls the other functions for the rest.
+ *
+ * SPDX-License-Identifier: MIT
+ */
+
+#ifndef CPU_TIMING_H
+#define CPU_TIMING_H
+
+#include "cpu-decode.h"
+
+/* Only RAM is cached.  Devices lie below it. */
+#define CPU_FIRST_CACHED_ADDRESS 0x80000000u
+
+typedef struct CpuCache {
+    uint32_t line_shift;
+    uint32_t index_mask;
+    /* A line's first address, with two flags in its low bits. */
+    uint32_t lines[CPU_MAX_CACHE_WORDS];
+} CpuCache;
+
+/* An entry of the branch target buffer. */
+typedef struct CpuPrediction {
+    uint32_t pc;
+    uint32_t target;
+    uint32_t counter;
+} CpuPrediction;
+
+typedef struct CpuTiming {
+    uint64_t ticks;
+    uint32_t just_loaded;       /* the register of a load that has just run */
+    CpuDescription cpu;
+    uint64_t times[CPU_COSTS];  /* how often each cost was paid, for fitting */
+    CpuPrediction predictions[CPU_MAX_PREDICTOR_ENTRIES];
+    CpuCache icache;
+    CpuCache dcache;
+} CpuTiming;
+
+/* What an instruction did when it ran. */
+typedef struct CpuExecution {
+    uint32_t pc;
+    uint32_t next_pc;
+    uint32_t operand;           /* an address, or the amount of a shift */
+    bool taken;
+    bool on_npu;
+} CpuExecution;
+
+/* Power-on: no time has passed, and the caches and the predictor are empty. */
+void cpu_timing_init(CpuTiming *t, const CpuDescription *cpu);
+
+/* Adds all the costs of one instruction, except waiting for the NPU's bus. */
+void cpu_run(CpuTiming *t, const CpuInstruction *insn, const CpuExecution *run);
+
+/*
+ * The parts of cpu_run() that depend on the caches and the predictor.  Making
+ * the last fetch or access again must cost nothing, because QEMU can restart
+ * a load or a store.
+ */
+void cpu_fetch(CpuTiming *t, uint32_t first_pc, uint32_t last_pc);
+void cpu_access(CpuTiming *t, uint32_t address, bool store);
+void cpu_predict(CpuTiming *t, uint32_t pc, uint32_t next_pc);
+
+/* How many times a shift pays CPU_SHIFT_STEP. */
+unsigned cpu_shift_steps(const CpuDescription *cpu, uint32_t amount);
+
+/* No instruction costs more, apart from waiting for the bus. */
+uint32_t cpu_most_cycles(const CpuDescription *cpu);
+
+#endif

@@ -92,14 +92,9 @@ configure() {
     rm -rf "$work/objects"
     mkdir "$work/objects"
     cd "$work/objects"
-    quietly "$work/configure.log" "$source/configure" --python="$python" \
-        --target-list=riscv32-softmmu --without-default-features --without-default-devices \
-        --with-devices-riscv32=npu --enable-tcg --enable-fdt=system --disable-download \
-        --disable-install-blobs --disable-docs --disable-tools --disable-werror \
-        --disable-debug-info --disable-qom-cast-debug --with-pkgversion=cod-npu \
-        --enable-relocatable ||
+    quietly "$work/configure.log" "$source/configure" --python="$python" "${options[@]}" ||
         die "QEMU's configure failed; its whole output is in $work/configure.log"
-    echo "$work" >"$work/configured"
+    echo "$work ${options[*]}" >"$work/configured"
 }
 
 # A log gets one line in a hundred, and a terminal gets Ninja's own status line.
@@ -137,12 +132,14 @@ rm -rf "$work/applying"
 [ -d "$work/applied" ] || unpack
 apply_patches
 copy_device
+mapfile -t options <"$top/qemu-device/configure-options"
 # A configured tree holds absolute paths, so one that was moved starts again.
-[ "$(cat "$work/configured" 2>/dev/null)" = "$work" ] || configure
+[ "$(cat "$work/configured" 2>/dev/null)" = "$work ${options[*]}" ] || configure
 compile || die "QEMU did not build"
 
 firmware=$source/pc-bios/opensbi-riscv32-generic-fw_dynamic.bin
 [ -f "$firmware" ] || firmware=$extras/lib/riscv32-linux-gnu/opensbi/generic/fw_dynamic.bin
 publish "$firmware" "$top/build/share/qemu/opensbi-riscv32-generic-fw_dynamic.bin"
+publish "$source/include/qemu/qemu-plugin.h" "$top/build/share/qemu/qemu-plugin.h"
 publish "$work/objects/qemu-system-riscv32" "$binary"
 echo "$ingredients" >"$work/ingredients"

@@ -39,13 +39,15 @@ def top(tmp_path_factory):
     shutil.copy(ROOT / "Makefile", top)
     for name in [ABI, "qemu-device/devices.mak", "qemu-device/hw/a.c", "qemu-device/hw/deep/b.c",
                  "qemu-device/model/kept.c", "build/qemu/objects/qemu-system-riscv32",
+                 "build/qemu/source/include/qemu/qemu-plugin.h",
                  "build/qemu/source/pc-bios/opensbi-riscv32-generic-fw_dynamic.bin"]:
         write(top / name, name)
     for name in ["download", "applied", "source/configs/devices/riscv32-softmmu"]:
         (top / "build/qemu" / name).mkdir(parents=True)
     for name in ["tests/tests.mk", "guest/Makefile"]:
         write(top / name)
-    write(top / "build/qemu/configured", f"{top}/build/qemu\n")
+    write(top / "qemu-device/configure-options", "--one\n--two\n")
+    write(top / "build/qemu/configured", f"{top}/build/qemu --one --two\n")
     write(top / "bin/ninja", f"#!/bin/sh\ntouch {top}/compiled\n")
     for program in ["bin/ninja", "build/qemu/objects/qemu-system-riscv32"]:
         (top / program).chmod(0o755)

@@ -29,7 +29,7 @@ set-up:
 	@scripts/set-up.sh
 
 programs: build/bin/qemu-system-riscv32 build/bin/npu-replay build/bin/npu-record \
-		images/suite-opensbi-rv32i.bin
+		build/bin/npu-describe build/share/qemu/cpus images/suite-opensbi-rv32i.bin
 
 build/python: scripts/install-packages.sh
 	scripts/install-packages.sh run
@@ -40,12 +40,18 @@ build/python: scripts/install-packages.sh
 build/bin/qemu-system-riscv32: $(QEMU_INPUTS) | build/python
 	scripts/build-qemu.sh
 
-build/bin/npu-record: tools/replay/signals.c
-build/bin/npu-replay build/bin/npu-record: build/bin/npu-%: tools/replay/%.c \
-		tools/replay/events.c tools/replay/trace_reader.c $(wildcard tools/replay/*.h) \
+build/bin/npu-replay: tools/replay/replay.c
+build/bin/npu-record: tools/replay/record.c tools/replay/signals.c
+build/bin/npu-describe: tools/cpu/describe.c
+build/bin/npu-%: tools/replay/events.c tools/replay/trace_reader.c $(wildcard tools/*/*.h) \
 		$(MODEL) $(MODEL_HEADERS) | build/python
-	$(HOST_CC) $(CFLAGS) $(filter %.c,$^) -ljansson -o $@.new
+	$(HOST_CC) $(CFLAGS) $(filter %.c,$^) $(MODEL_LIBRARIES) -ljansson -o $@.new
 	mv $@.new $@
+
+# QEMU looks for a CPU description by name in its data folder.
+build/share/qemu/cpus:
+	mkdir -p $(@D)
+	ln -sfn ../../../cpus $@
 
 # Setting up makes the images once, and this is the last of them. `make` brings them up to date.
 images/suite-opensbi-rv32i.bin: | build/python

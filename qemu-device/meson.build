@@ -9,9 +9,13 @@ system_ss.add(when: 'CONFIG_COD_NPU', if_true: files(
   'trace/npu-trace.c',
   'cosim/npu-rtl-explain.c',
   'cosim/npu-rtl.c',
+  'timing/cpu-decode.c',
+  'timing/cpu-description.c',
+  'timing/cpu-timing.c',
   'hw/cod-npu-hw-vmstate.c',
   'hw/cod-npu-hw.c',
   'harness/cod-clock.c',
+  'harness/cod-described-cpu.c',
   'harness/cod-dump.c',
   'harness/cod-findings.c',
   'harness/cod-meter.c',
@@ -23,4 +27,8 @@ system_ss.add(when: 'CONFIG_COD_NPU', if_true: files(
   'harness/cod-run.c',
   'harness/cod-supervisor.c',
 ))
-specific_ss.add(when: 'CONFIG_COD_NPU', if_true: files('harness/cod-cpu.c'))
+system_ss.add(when: 'CONFIG_COD_NPU', if_true: dependency('inih'))
+specific_ss.add(when: 'CONFIG_COD_NPU', if_true: files(
+  'harness/cod-cpu.c',
+  'harness/cod-cpu-costs.c',
+))

@@ -1,5 +1,5 @@
 /*
- * The NPU's clock, derived from the CPU's instruction count
+ * The NPU's clock, derived from the instructions that the CPU runs
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -44,6 +44,10 @@ uint64_t cod_clock_now(const CodClock *clock)
 {
     switch (clock->source) {
     case COD_CLOCK_ICOUNT:
+        if (clock->described) {
+            return cod_described_cpu_cycles(clock->described) +
+                   clock->npu->bus.waited;
+        }
         return cod_clock_icount_now(clock);
     case COD_CLOCK_QTEST:
         return qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
@@ -66,6 +70,15 @@ static uint64_t cod_clock_icount_ready(CodNpuClock *base,
     return cod_clock_icount_now(container_of(base, CodClock, base));
 }
 
+static uint64_t cod_clock_described_ready(CodNpuClock *base,
+                                          const NpuAccess *access)
+{
+    CodClock *clock = container_of(base, CodClock, base);
+
+    return cod_described_cpu_request_cycle(clock->described, access) +
+           clock->npu->bus.waited;
+}
+
 static uint64_t cod_clock_qtest_ready(CodNpuClock *base,
                                       const NpuAccess *access)
 {
@@ -84,6 +97,30 @@ static uint64_t cod_clock_none_ready(CodNpuClock *base, const NpuAccess *access)
     return poll ? now : MAX(now, npu_idle_cycle(&clock->npu->core));
 }
 
+/* There is at most one NPU, and so one clock. */
+static CodClock *cod_the_clock;
+
+static uint64_t cod_clock_read_mcycle(void)
+{
+    return cod_clock_now(cod_the_clock);
+}
+
+static bool cod_clock_describe_cpu(CodClock *clock, CodNpuHwState *npu,
+                                   Error **errp)
+{
+    if (clock->source != COD_CLOCK_ICOUNT) {
+        error_setg(errp, "cpu needs -icount shift=0,sleep=off");
+        return false;
+    }
+    if (clock->cpi != 1) {
+        error_setg(errp, "give cpu or cpi, not both");
+        return false;
+    }
+    clock->described = cod_described_cpu_new(clock->cpu_name, npu, errp);
+    clock->base.ready_cycle = cod_clock_described_ready;
+    return clock->described;
+}
+
 bool cod_clock_realize(CodClock *clock, CodNpuHwState *npu, Error **errp)
 {
     if (clock->cpi < 1 || clock->cpi > COD_CLOCK_MAX_CPI) {
@@ -93,6 +130,8 @@ bool cod_clock_realize(CodClock *clock, CodNpuHwState *npu, Error **errp)
     if (icount_enabled()) {
         clock->source = COD_CLOCK_ICOUNT;
         clock->base.ready_cycle = cod_clock_icount_ready;
+        cod_the_clock = clock;
+        cod_cpu_set_cycle_source(cod_clock_read_mcycle);
     } else if (qtest_enabled()) {
         clock->source = COD_CLOCK_QTEST;
         clock->base.ready_cycle = cod_clock_qtest_ready;
@@ -104,7 +143,13 @@ bool cod_clock_realize(CodClock *clock, CodNpuHwState *npu, Error **errp)
     clock->base.now = cod_clock_now_if_known;
     clock->npu = npu;
     cod_npu_hw_set_clock(npu, &clock->base);
-    return true;
+    return !clock->cpu_name || cod_clock_describe_cpu(clock, npu, errp);
+}
+
+uint32_t cod_clock_most_cycles(const CodClock *clock)
+{
+    return clock->described ? cpu_most_cycles(&clock->described->timing.cpu)
+                            : clock->cpi;
 }
 
 void cod_clock_ignore_instructions(CodClock *clock, uint64_t count)

@@ -1,8 +1,9 @@
 /*
- * The NPU's clock, derived from the CPU's instruction count
+ * The NPU's clock, derived from the instructions that the CPU runs
  *
- *     now = instructions * cpi + cycles spent waiting for the bus
+ *     now = cycles of instructions + cycles spent waiting for the bus
  *
+ * Each instruction takes cpi cycles, or what a CPU description says.
  * Host time is never used.  docs/timing.md has the reasons and the limits.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
@@ -12,6 +13,7 @@
 #define HW_MISC_COD_CLOCK_H
 
 #include "../hw/cod-npu-hw.h"
+#include "cod-described-cpu.h"
 #include "cod-meter-map.h"
 
 #define COD_CLOCK_MAX_CPI 1000
@@ -25,9 +27,11 @@ typedef enum CodClockSource {
 typedef struct CodClock {
     CodNpuClock base;
     uint32_t cpi;               /* property */
+    char *cpu_name;             /* property */
 
     const CodNpuHwState *npu;
     CodClockSource source;
+    CodDescribedCpu *described; /* NULL without the cpu property */
     uint64_t ignored_instructions;
 } CodClock;
 
@@ -42,6 +46,9 @@ bool cod_clock_realize(CodClock *clock, CodNpuHwState *npu, Error **errp);
 bool cod_clock_is_timed(MemTxAttrs attrs);
 
 uint64_t cod_clock_now(const CodClock *clock);
+
+/* No instruction takes more, apart from waiting for the bus. */
+uint32_t cod_clock_most_cycles(const CodClock *clock);
 
 /* Leaves out of all totals @count instructions that ran after the end. */
 void cod_clock_ignore_instructions(CodClock *clock, uint64_t count);

@@ -13,6 +13,7 @@
 #include "exec/exec-all.h"
 #include "system/tcg.h"
 #include "tcg/insn-start-words.h"
+#include "../npu-abi.h"
 #include "cod-cpu.h"
 
 #define SNAPSHOT_STACK_BYTES (16 * KiB)
@@ -100,6 +101,21 @@ uint32_t cod_cpu_read_word(CPUState *cs, uint32_t address)
 
     cod_cpu_read_ram(cs, address, &word, sizeof(word));
     return le32_to_cpu(word);
+}
+
+uint32_t cod_cpu_end_spin_at(CPUState *cs, uint32_t pc)
+{
+    for (uint32_t loop = pc - 4; loop != pc + 4; loop += 4) {
+        if (cod_cpu_read_word(cs, loop + 8) == ABI_MAGIC_END_SPIN) {
+            return loop;
+        }
+    }
+    return 0;
+}
+
+void cod_cpu_set_cycle_source(uint64_t (*source)(void))
+{
+    riscv_cycle_source = source;
 }
 
 /* Is the instruction before @address a jal or jalr that links through ra? */

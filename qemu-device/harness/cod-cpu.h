@@ -44,6 +44,18 @@ size_t cod_cpu_read_ram(CPUState *cs, uint32_t address, void *buffer,
 /* Returns zero if the address is not in RAM. */
 uint32_t cod_cpu_read_word(CPUState *cs, uint32_t address);
 
+/*
+ * A board image cannot exit, so it ends with its status in a0 and
+ *
+ *   1: addi a1, a1, 1;  j 1b;  .word ABI_MAGIC_END_SPIN
+ *
+ * Returns the address of that loop if @pc is in it, and otherwise 0.
+ */
+uint32_t cod_cpu_end_spin_at(CPUState *cs, uint32_t pc);
+
+/* Makes mcycle and cycle count what @source returns. */
+void cod_cpu_set_cycle_source(uint64_t (*source)(void));
+
 /* A hash of the return addresses on the stack. */
 uint32_t cod_cpu_call_chain_hash(CPUState *cs);
 

@@ -105,6 +105,14 @@ static void cod_npu_init(Object *obj)
                    &s->recorder, &s->report);
 }
 
+static int cod_npu_pre_load(void *opaque)
+{
+    CodNpuState *s = opaque;
+
+    s->loaded_cpu = false;
+    return 0;
+}
+
 static int cod_npu_post_load(void *opaque, int version_id)
 {
     CodNpuState *s = opaque;
@@ -115,14 +123,49 @@ static int cod_npu_post_load(void *opaque, int version_id)
         error_report(TYPE_COD_NPU ": the saved state is damaged");
         return -EINVAL;
     }
+    if (s->clock.described && !s->loaded_cpu) {
+        error_report(TYPE_COD_NPU ": the state was saved without a cpu");
+        return -EINVAL;
+    }
     return 0;
 }
+
+static bool cod_npu_has_cpu(void *opaque)
+{
+    return COD_NPU(opaque)->clock.described;
+}
+
+static int cod_npu_cpu_pre_load(void *opaque)
+{
+    CodNpuState *s = opaque;
+
+    if (!s->clock.described) {
+        error_report(TYPE_COD_NPU ": give it the cpu that it was saved with");
+        return -EINVAL;
+    }
+    s->loaded_cpu = true;
+    return 0;
+}
+
+static const VMStateDescription vmstate_cod_npu_cpu = {
+    .name = TYPE_COD_NPU "/cpu",
+    .version_id = 1,
+    .minimum_version_id = 1,
+    .needed = cod_npu_has_cpu,
+    .pre_load = cod_npu_cpu_pre_load,
+    .fields = (const VMStateField[]) {
+        VMSTATE_STRUCT_POINTER(clock.described, CodNpuState,
+                               vmstate_cod_described_cpu, CodDescribedCpu),
+        VMSTATE_END_OF_LIST()
+    }
+};
 
 /* Only what the guest can see migrates; findings and regions do not. */
 static const VMStateDescription vmstate_cod_npu = {
     .name = TYPE_COD_NPU,
     .version_id = 1,
     .minimum_version_id = 1,
+    .pre_load = cod_npu_pre_load,
     .post_load = cod_npu_post_load,
     .fields = (const VMStateField[]) {
         VMSTATE_UINT32_EQUAL(clock.cpi, CodNpuState,
@@ -133,6 +176,10 @@ static const VMStateDescription vmstate_cod_npu = {
         VMSTATE_STRUCT(parent_obj.core, CodNpuState, 0, vmstate_cod_npu_core,
                        NpuCore),
         VMSTATE_END_OF_LIST()
+    },
+    .subsections = (const VMStateDescription * const []) {
+        &vmstate_cod_npu_cpu,
+        NULL
     }
 };
 
@@ -147,6 +194,7 @@ static void cod_npu_get_state(Object *obj, Visitor *v, const char *name,
 
 static const Property cod_npu_properties[] = {
     DEFINE_PROP_UINT32("cpi", CodNpuState, clock.cpi, 1),
+    DEFINE_PROP_STRING("cpu", CodNpuState, clock.cpu_name),
     DEFINE_PROP_STRING("misuse", CodNpuState, findings.misuse),
     DEFINE_PROP_CHR("report", CodNpuState, report.chr),
     DEFINE_PROP_CHR("bus-trace", CodNpuState, recorder.chr),
@@ -168,6 +216,8 @@ static void cod_npu_class_init(ObjectClass *oc, void *data)
     device_class_set_props(dc, cod_npu_properties);
     object_class_property_set_description(oc, "cpi",
         "Cycles that each instruction takes");
+    object_class_property_set_description(oc, "cpu",
+        "Name or file of a CPU description, which replaces cpi");
     object_class_property_set_description(oc, "misuse",
         "On an access that fails on the board: fail, warn (default) or off");
     object_class_property_set_description(oc, "report",

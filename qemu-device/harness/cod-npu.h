@@ -32,6 +32,8 @@ struct CodNpuState {
     CodRecorder recorder;
     CodRegions regions;
     CodMeter meter;
+
+    bool loaded_cpu;    /* the incoming state had a described CPU */
 };
 
 #endif

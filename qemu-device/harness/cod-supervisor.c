@@ -120,21 +120,14 @@ static void cod_supervisor_trap(void *opaque, CPUState *cs, const CodTrap *trap)
     cod_run_end(s->run, "trap", ABI_EXIT_TRAP);
 }
 
-/*
- * A board image cannot exit, so it ends with its status in a0 and
- *
- *   1: addi a1, a1, 1;  j 1b;  .word ABI_MAGIC_END_SPIN
- *
- * The count in a1 gives the number of instructions run since the end.
- */
+/* The count in a1 gives the number of instructions run since the end. */
 static bool cod_supervisor_end_if_spinning(CodSupervisorState *s, CPUState *cs)
 {
-    uint32_t pc = cod_cpu_pc(cs);
-    bool at_jump = cod_cpu_read_word(cs, pc + 4) == ABI_MAGIC_END_SPIN;
-    uint32_t loop = at_jump ? pc - 4 : pc;
+    uint32_t loop = cod_cpu_end_spin_at(cs, cod_cpu_pc(cs));
+    bool at_jump = cod_cpu_pc(cs) != loop;
     uint64_t turns = cod_cpu_register(cs, COD_CPU_A1);
 
-    if (cod_cpu_read_word(cs, loop + 8) != ABI_MAGIC_END_SPIN) {
+    if (!loop) {
         return false;
     }
     cod_clock_ignore_instructions(s->clock,
@@ -156,7 +149,8 @@ static void cod_supervisor_schedule(CodSupervisorState *s)
     }
     if (s->max_cycles) {
         /* Choose a step that cannot pass the limit. */
-        uint64_t safe = (s->max_cycles - used) / (s->clock->cpi + LONGEST_WAIT);
+        uint64_t safe = (s->max_cycles - used) /
+                        (cod_clock_most_cycles(s->clock) + LONGEST_WAIT);
 
         s->tick_length = MIN(MAX(safe, 1), TICK_INSTRUCTIONS);
     }
@@ -180,7 +174,7 @@ static void cod_supervisor_tick(void *opaque)
     }
     if (first_cpu->halted &&
         totals.count[COD_COUNT_INSTRUCTIONS] == s->instructions_at_tick) {
-        s->idle_cycles += s->tick_length * s->clock->cpi;
+        s->idle_cycles += s->tick_length * cod_clock_most_cycles(s->clock);
     }
     cod_supervisor_schedule(s);
 }

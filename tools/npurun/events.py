@@ -88,7 +88,7 @@ class Summary:
     status: int = 0
 
 
-# Only the tools that play traces send the rest.
+# Only the host tools send the rest.
 
 
 @dataclass(frozen=True)
@@ -163,11 +163,20 @@ class Window:
     findings: int
 
 
+@dataclass(frozen=True)
+class Description:
+    """A valid CPU description."""
+
+    text: str
+    hertz: int
+    most_cycles: int
+
+
 TYPES: dict[str, Any] = {
     "finding": Finding, "difference": Difference, "trap": Trap, "mark": Mark, "payload": Payload,
     "summary": Summary, "mismatch": Mismatch, "malformed": Malformed, "rtl-failure": RtlFailure,
     "totals": Totals, "signal": Signal, "note": Note, "ldtile": Ldtile, "tmul": Tmul,
-    "reset": Reset, "window": Window}
+    "reset": Reset, "window": Window, "description": Description}
 BASE64_KEYS = ("stack", "data")
 
 

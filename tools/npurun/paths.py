@@ -12,6 +12,8 @@ QEMU = BUILD / "bin" / "qemu-system-riscv32"
 OPENSBI = BUILD / "share" / "qemu" / "opensbi-riscv32-generic-fw_dynamic.bin"
 REPLAY = BUILD / "bin" / "npu-replay"
 RECORD = BUILD / "bin" / "npu-record"
+DESCRIBE = BUILD / "bin" / "npu-describe"
+CPUS = ROOT / "cpus"
 TRACES = ROOT / "traces"
 GDB_EXTENSION = ROOT / "tools" / "gdb" / "npu_gdb.py"
 

@@ -19,11 +19,25 @@ class Design:
 
 
 @dataclass(frozen=True)
+class Cpu:
+    """Without a description, every instruction takes `most_cycles`."""
+
+    name: str
+    most_cycles: int  # for one instruction
+    description: str = ""
+    hertz: int = 0
+
+    @staticmethod
+    def flat(cpi: int) -> "Cpu":
+        return Cpu("ideal" if cpi == 1 else f"cpi {cpi}", cpi)
+
+
+@dataclass(frozen=True)
 class Machine:
     boot: str = "bare"
     isa: str = "rv32im"
     board: bool = False
-    cpi: int = 1
+    cpu: Cpu = Cpu.flat(1)
     misuse: str = "fail"
     rtl: Design | None = None
     learn_io: bool = True  # off only to compare with QEMU as it is without that patch

@@ -11,9 +11,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
+from ..emulator import cpus
 from ..formats import files
 from ..report import Failure
-from ..settings import Build, Debugger, Design, Limits, Machine, Probes, Setup
+from ..settings import Build, Cpu, Debugger, Design, Limits, Machine, Probes, Setup
 
 MAX_CPI = 1000
 LAST_CYCLE = 2**61
@@ -130,8 +131,9 @@ def add_setup(parser: Parser) -> None:
         help="M-mode (default), or S-mode under OpenSBI")
     add("--isa", choices=["rv32im", "rv32i"], help="default: rv32im")
     add("--board", action="store_true", help="the course's machine: rv32i and 8 MiB")
-    add("--cpi", type=integer(1, MAX_CPI), default=1, metavar="N",
-        help="cycles per instruction (default 1)")
+    add("--cpi", type=integer(1, MAX_CPI), metavar="N", help="cycles per instruction (default 1)")
+    add("--cpu", type=Path, metavar="NAME|FILE",
+        help=f"the timing of a real CPU: {', '.join(cpus.shipped_names())}, or a description")
     add = parser.add_argument_group("the run").add_argument
     add("--timeout", type=seconds, metavar="SECONDS", help="default: scaled to the job")
     add("--max-cycles", type=integer(1, LAST_CYCLE), metavar="N",
@@ -148,8 +150,11 @@ def add_setup(parser: Parser) -> None:
 def setup_of(arguments: Namespace) -> Setup:
     if arguments.board and (arguments.boot != "bare" or arguments.isa == "rv32im"):
         raise Failure("usage", "--board means --isa rv32i and --boot bare, so they cannot differ")
+    if arguments.cpu and arguments.cpi:
+        raise Failure("usage", "give --cpu or --cpi, not both")
+    cpu = cpus.described_cpu(str(arguments.cpu)) if arguments.cpu else Cpu.flat(arguments.cpi or 1)
     machine = Machine(arguments.boot, arguments.isa or ("rv32i" if arguments.board else "rv32im"),
-                      arguments.board, arguments.cpi, misuse_of(arguments), design_of(arguments),
+                      arguments.board, cpu, misuse_of(arguments), design_of(arguments),
                       learn_io=os.environ.get("NPU_LEARN_IO") != "off")
     debugger = None
     if arguments.gdb or arguments.attach or arguments.gdb_port:

@@ -26,7 +26,7 @@ def add_arguments(parser: Parser) -> None:
 
 def _replay(path: Path, name: Path, design: Design | None, timeout: float | None,
             lists_findings: bool, report: Report) -> Json:
-    from ..emulator.traces import play
+    from ..emulator.host_tools import play
 
     command = [paths.REPLAY]
     if design:

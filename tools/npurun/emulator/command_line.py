@@ -42,7 +42,7 @@ def for_run(program: Program, machine: Machine, max_cycles: int | None, trace: P
         return name
 
     ram_size = program.ram.size if program.ram else DEFAULT_SIZE
-    npu = f"cod-npu,cpi={machine.cpi},misuse={machine.misuse},report=report"
+    npu = f"cod-npu,misuse={machine.misuse},report=report"
     supervisor = f"cod-supervisor,max-cycles={max_cycles or 0}"
     arguments = [
         "-M", "virt", "-nodefaults", "-no-user-config", "-display", "none", "-cpu", _cpu(machine),
@@ -59,6 +59,11 @@ def for_run(program: Program, machine: Machine, max_cycles: int | None, trace: P
                       f"mem-path={link('memory', program.ram.path)}"]
     if program.entry is not None:
         arguments += ["-device", f"loader,addr={program.entry:#x},cpu-num=0"]
+    if machine.cpu.description:
+        (folder / "cpu.ini").write_text(machine.cpu.description, "utf-8")
+        npu += ",cpu=./cpu.ini"
+    else:
+        npu += f",cpi={machine.cpu.most_cycles}"
     if machine.boot == "opensbi":
         supervisor += f",payload={START_ADDRESSES['opensbi']:#x}"
     if machine.board:

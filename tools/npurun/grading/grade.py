@@ -17,15 +17,15 @@ BASELINES = {"v1": "v1", "v2": "v2", "npu_gemm": "auto"}
 
 # A kernel that never ends is stopped by cycles, not seconds, so that the verdict is the same on
 # every host. The allowance covers OpenSBI, and plain loops at -O0 with no multiplier.
-START_CYCLES = 20_000_000
-CYCLES_A_MAC = 400
+START_INSTRUCTIONS = 20_000_000
+INSTRUCTIONS_A_MAC = 400
 
 
 def _baselines(cases: list[Case], machine: Machine, seed: int) -> list[dict[str, int]]:
     """The project's own kernels on the same CPU, in a program with none of the user's code."""
     products = [replace(case.products(seed)[0], kernel=kernel)
                 for case in cases for kernel in BASELINES.values()]
-    outcome, calls = multiply(products, Setup(Machine(machine.boot, machine.isa, cpi=machine.cpi)))
+    outcome, calls = multiply(products, Setup(Machine(machine.boot, machine.isa, cpu=machine.cpu)))
     if outcome.ending.status:
         raise Failure("emulator", f"the project's own kernels failed: {outcome.ending.message}")
     cycles = (call.counters["cycles"] for call in calls)
@@ -93,7 +93,8 @@ def grade(function: str, cases: list[Case], seed: int, setup: Setup, report: Rep
     with files.private_folder() as folder:
         submission = Submission(setup, function, folder)
         for case, baselines in zip(cases, _baselines(cases, machine, seed)):
-            allowance = machine.cpi * (START_CYCLES + CYCLES_A_MAC * math.prod(case.shape))
+            allowance = machine.cpu.most_cycles * (START_INSTRUCTIONS
+                                                   + INSTRUCTIONS_A_MAC * math.prod(case.shape))
             limits = replace(setup.limits, max_cycles=setup.limits.max_cycles or allowance)
             verdict = submission.run(case.products(seed), seed, limits, quiet=not gdb)
             results.append(_case_json(case, verdict, baselines))

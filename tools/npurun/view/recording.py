@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import events, paths
-from ..emulator.traces import play
+from ..emulator.host_tools import play
 from ..formats import files
 from ..report import Failure, Json
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Playing a user's trace file through one of the C tools."""
+"""Passing a user's text file, such as a trace, through one of the C tools."""
 
 import contextlib
 import signal

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT
+ *
+ * Usage: npu-describe <DESCRIPTION
+ *
+ * Checks a CPU description, and sends what the front end needs to know about it as an event.
+ */
+#include <string.h>
+
+#include "../replay/events.h"
+#include "timing/cpu-timing.h"
+
+int main(void)
+{
+    static char text[CPU_MAX_DESCRIPTION_BYTES + 1];
+    size_t length = fread(text, 1, sizeof text, stdin);
+    CpuParseError error = {1, "the file is too long, or is not text"};
+    CpuDescription cpu;
+
+    if (length == sizeof text || strlen(text) != length ||
+        !cpu_description_parse(text, &cpu, &error)) {
+        send_event("malformed", json_pack("{s:i, s:s}", "line", error.line, "problem", error.text));
+        return 1;
+    }
+    send_event("description",
+               json_pack("{s:s, s:I, s:I}", "text", text, "hertz", (json_int_t)cpu.hertz,
+                         "most_cycles", (json_int_t)cpu_most_cycles(&cpu)));
+    return 0;
+}

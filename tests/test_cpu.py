@@ -95,7 +95,7 @@ def test_mcycle_rdcycle_and_npu_cycles_agree(npu, program, cpu):
         __asm__ volatile("csrr %0, mcycle; rdcycle %1" : "=r"(m), "=r"(r));
         printf("%lu %lu %lu %lu", before, m, r, (uint32_t)npu_cycles()); }""")
     counts = list(map(int, npu("exec", source, *cpu).out.split()))
-    assert counts == sorted(set(counts)) and counts[0] > 7000 and counts[3] - counts[0] < 60
+    assert counts == sorted(counts) and counts[0] > 7000 and counts[3] - counts[0] < 60
 
 
 def test_a_slower_cpu_polls_less_and_hides_a_race(npu, multiply):

@@ -22,6 +22,7 @@ NPU_CXXFLAGS ?=
 NPU_LDFLAGS ?=
 NPU_LIBRARY_CFLAGS ?=
 NPU_POLL ?=
+NPU_TIMER ?=
 NPU_RAM_END ?=
 NPU_SCRIPT ?= $(NPU_GUEST)/runtime/$(NPU_PLATFORM).ld
 # Another folder here means that the library in it is already built.
@@ -32,13 +33,20 @@ ifeq ($(filter $(NPU_PLATFORM),$(NPU_PLATFORMS)),)
 $(error NPU_PLATFORM is '$(NPU_PLATFORM)', but must be one of: $(NPU_PLATFORMS))
 endif
 
+ifneq ($(filter-out mtime cycle 0x%,$(NPU_TIMER))$(word 2,$(NPU_TIMER)),)
+$(error NPU_TIMER is '$(NPU_TIMER)', but must be mtime, cycle or an address that starts with 0x)
+endif
+
 include $(NPU_GUEST)/toolchain.mk
 
 # ---- Flags
 
 npu_defines_opensbi = -DNPU_OPENSBI
-npu_defines_board = -DNPU_BOARD
-npu_defines_monitor = -DNPU_BOARD -DNPU_MONITOR
+npu_defines_board = -DNPU_BOARD $(if $(NPU_TIMER),-DNPU_TIMER $(npu_timer_define))
+npu_defines_monitor = $(npu_defines_board) -DNPU_MONITOR
+npu_timer_define = -DNPU_TIMER_$(or $(npu_timer_$(NPU_TIMER)),ADDRESS=$(NPU_TIMER))
+npu_timer_mtime = MTIME
+npu_timer_cycle = CYCLE
 
 npu_cppflags = $(npu_defines_$(NPU_PLATFORM)) -I$(NPU_GUEST)/driver -I$(NPU_GUEST)/nn
 # The runtime adds to <time.h>. Its C++ headers come last, so a compiler's own are used if it has any.
@@ -79,7 +87,7 @@ $(NPU_BUILD)/objects/%.o: % $(NPU_BUILD)/isa.flags
 
 # This file changes when a setting does, and then everything is built again.
 npu_settings = $(NPU_GCC) $(NPU_PLATFORM) $(NPU_ISA) $(NPU_CFLAGS) $(NPU_CXXFLAGS) $(NPU_LDFLAGS) \
-    library: $(NPU_LIBRARY_CFLAGS) poll: $(NPU_POLL) $(NPU_RAM_END) $(NPU_SCRIPT) \
+    library: $(NPU_LIBRARY_CFLAGS) poll: $(NPU_POLL) timer: $(NPU_TIMER) $(NPU_RAM_END) $(NPU_SCRIPT) \
     $(npu_library_sources) $(shell cat $(NPU_GUEST)/*.mk $(NPU_GUEST)/../VERSION 2>/dev/null | cksum)
 $(NPU_BUILD)/settings: npu-always
 	@mkdir -p $(@D); now=$(call npu_quote,$(npu_settings)); \
@@ -115,10 +123,11 @@ NPU_LINK = $(NPU_GCC) $(npu_flags) $(npu_ram_end) $(npu_ldflags) $(filter %.o,$^
 # The board's CPU has no CSRs and no privileged instructions, and as rv32i it cannot multiply.
 npu_not_on_board = csrr|fence\.i|[ms]ret|wfi|sfence|c\.|amo|lr\.|sc\.
 npu_not_on_board_rv32i = |mul|div|rem
+npu_without_timer_reads = $(if $(filter cycle,$(NPU_TIMER)),grep -Ev 'csrrs.*.cycleh?.zero$$',cat)
 
 $(NPU_BUILD)/%.bin: $(NPU_BUILD)/%.elf
 ifneq ($(filter board monitor,$(NPU_PLATFORM)),)
-	@if $(call npu_tool,objdump) -d -M no-aliases --no-show-raw-insn $< | \
+	@if $(call npu_tool,objdump) -d -M no-aliases --no-show-raw-insn $< | $(npu_without_timer_reads) | \
 	    grep -E '^ *[0-9a-f]+:[[:space:]]+($(npu_not_on_board)$(npu_not_on_board_$(NPU_ISA)))'; \
 	then echo "$<: the board's CPU does not have these instructions" >&2; rm -f $@; false; fi
 endif

@@ -26,6 +26,7 @@ system_ss.add(when: 'CONFIG_COD_NPU', if_true: files(
   'harness/cod-rtl.c',
   'harness/cod-run.c',
   'harness/cod-supervisor.c',
+  'harness/cod-timer.c',
 ))
 system_ss.add(when: 'CONFIG_COD_NPU', if_true: dependency('inih'))
 specific_ss.add(when: 'CONFIG_COD_NPU', if_true: files(

@@ -2,7 +2,7 @@
  *
  * Cycle counts and other measurements, from registers that only the emulator has. Accessing them
  * takes no bus cycles. In a build for the board (NPU_BOARD) these calls do nothing and every count
- * is zero.
+ * is zero, except that cycles and regions work if the build names a timer (NPU_TIMER).
  */
 #ifndef NPU_METER_H
 #define NPU_METER_H
@@ -11,12 +11,14 @@
 #include <stdint.h>
 
 #include "npu_bus.h"
+#include "npu_timer.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
 #define NPU_METER_BASE 0x20010000u
+#define NPU_METER_HERTZ 0x80u
 #define NPU_METER_REGION_BEGIN 0x100u
 #define NPU_METER_REGION_END 0x104u
 #define NPU_METER_MARK 0x108u
@@ -33,7 +35,24 @@ typedef enum {
     NPU_COUNT_TMUL_ROWS,
 } npu_counter_t;
 
-#ifdef NPU_BOARD
+#if defined(NPU_TIMER)
+
+NPU_INLINE uint64_t npu_count(npu_counter_t counter)
+{
+    return counter == NPU_COUNT_CYCLES ? npu_timer_cycles() : 0;
+}
+
+NPU_INLINE void npu_meter_send(uintptr_t offset, const void *pointer)
+{
+    __asm__ volatile("" : : : "memory");
+    if (offset == NPU_METER_REGION_BEGIN)
+        npu_timer_region_begin((const char *)pointer);
+    else if (offset == NPU_METER_REGION_END)
+        npu_timer_region_end();
+    __asm__ volatile("" : : : "memory");
+}
+
+#elif defined(NPU_BOARD)
 
 NPU_INLINE uint64_t npu_count(npu_counter_t counter)
 {

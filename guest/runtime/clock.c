@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT
  *
- * Clocks and sleeping, on modelled time: cycles since power-on, at ABI_CPU_HZ. picolibc builds
+ * Clocks and sleeping, on modelled time: cycles since power-on, at the CPU's rate. picolibc builds
  * time() on gettimeofday(), and clock() on times().
  *
- * The board has no timer, and QEMU without -icount counts no cycles. There the clocks fail with
- * ENOSYS, and sleeping is a delay loop.
+ * A board image may have no timer, and QEMU without -icount counts no cycles. There the clocks fail
+ * with ENOSYS, and sleeping is a delay loop.
  */
 #include <errno.h>
 #include <sys/time.h>
@@ -23,6 +23,26 @@
  * before most of the time has passed. */
 #define POLLS_PER_SLEEP 4096
 
+/* Even on a slow CPU, a 32-bit timer does not wrap round between two polls. */
+#define LONGEST_DELAY 0x100000
+
+REPLACEABLE unsigned long npu_cpu_hertz(void)
+{
+#ifdef NPU_BOARD
+    return ABI_CPU_HZ;
+#else
+    uint32_t described = npu_bus_read(NPU_METER_BASE + NPU_METER_HERTZ);
+
+    return described ? described : ABI_CPU_HZ;
+#endif
+}
+
+#if defined(NPU_BOARD) && !defined(NPU_TIMER)
+#define HERTZ ABI_CPU_HZ
+#else
+#define HERTZ npu_cpu_hertz()
+#endif
+
 static int fail(int error)
 {
     errno = error;
@@ -32,9 +52,10 @@ static int fail(int error)
 static int read_clock(struct timespec *now)
 {
     uint64_t cycles = npu_cycles();
+    const uint32_t hertz = HERTZ;
 
-    now->tv_sec = (time_t)(cycles / ABI_CPU_HZ);
-    now->tv_nsec = (long)(cycles % ABI_CPU_HZ * NS_PER_SECOND / ABI_CPU_HZ);
+    now->tv_sec = (time_t)(cycles / hertz);
+    now->tv_nsec = (long)(cycles % hertz * NS_PER_SECOND / hertz);
     return cycles ? 0 : fail(ENOSYS);
 }
 
@@ -48,18 +69,22 @@ static void delay(uint32_t cycles)
 
 static void sleep_for(uint64_t seconds, uint32_t nanoseconds)
 {
-    uint32_t fraction = ((uint64_t)nanoseconds * ABI_CPU_HZ + NS_PER_SECOND - 1) / NS_PER_SECOND;
+    const uint32_t hertz = HERTZ;
+    uint32_t fraction = ((uint64_t)nanoseconds * hertz + NS_PER_SECOND - 1) / NS_PER_SECOND;
     uint64_t now = npu_cycles();
-    uint64_t end = now + seconds * ABI_CPU_HZ + fraction;
+    uint64_t end = now + seconds * hertz + fraction;
 
     if (now == 0) {
         while (seconds--)
-            delay(ABI_CPU_HZ);
+            delay(hertz);
         delay(fraction);
         return;
     }
-    for (; now < end; now = npu_cycles())
-        delay((uint32_t)((end - now) / POLLS_PER_SLEEP));
+    for (; now < end; now = npu_cycles()) {
+        uint64_t step = (end - now) / POLLS_PER_SLEEP;
+
+        delay(step < LONGEST_DELAY ? (uint32_t)step : LONGEST_DELAY);
+    }
 }
 
 /* All clocks are the same, because the program is the only thing that runs. */

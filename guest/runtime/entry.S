@@ -2,6 +2,7 @@
  *
  * The entry and exit code of every program, including a program that defines its own _start.
  */
+#include "npu_timer.h"
 #include "platform.h"
 
 #ifdef NPU_MONITOR
@@ -22,6 +23,9 @@
 npu_runtime_entry:
     j 1f
     .word ABI_MAGIC_LINK_ADDRESS, npu_runtime_entry
+#ifdef NPU_TIMER
+    .word ABI_MAGIC_TIMER, NPU_TIMER_ADDRESS, NPU_TIMER_BITS
+#endif
 1:  la t0, __stack_top
 #ifdef NPU_MONITOR
     each_saved_register sw, t0

@@ -11,6 +11,10 @@ static _Noreturn void finish(int status)
 {
     if (status < 0 || status > ABI_EXIT_LAST_GUEST)
         status = ABI_EXIT_LAST_GUEST;
+#ifdef NPU_TIMER
+    if (npu_runtime_print_regions)
+        npu_runtime_print_regions();
+#endif
 #ifdef NPU_BOARD
     char digits[] = {(char)('0' + status / 100), (char)('0' + status / 10 % 10),
                      (char)('0' + status % 10), '\0'};

@@ -10,9 +10,18 @@
 #define ABI_RAM_BASE 0x80000000
 #define ABI_BOARD_RAM_END 0x80800000
 #define ABI_UART_BASE 0x10000000
+#define ABI_UART_SIZE 8
 
-/* The CPU's clock rate in the course's template. It converts modelled cycles to seconds. */
+/* The emulator's first instructions are below this address. */
+#define ABI_BOOT_ROM_END 0x2000
+
+/* The CPU's clock rate in the course's template. It is used when no other is known. */
 #define ABI_CPU_HZ 10000000
+
+/* The limits of regions: the bytes in a name, different names, and nesting. */
+#define ABI_REGION_NAME_BYTES 64
+#define ABI_REGION_NAMES 256
+#define ABI_REGION_DEPTH 16
 
 /* Only the emulator has the exit register, which QEMU calls the test finisher. */
 #define ABI_FINISHER_BASE 0x100000
@@ -33,6 +42,7 @@
 
 /* Marker words, by which the tools find a place in an image that has no symbols. */
 #define ABI_MAGIC_LINK_ADDRESS 0x4b4e494c  /* "LINK": the image's link address follows */
+#define ABI_MAGIC_TIMER 0x454d4954         /* "TIME": its timer's address and width follow */
 #define ABI_MAGIC_FATAL_HANDLER 0x50415254 /* "TRAP": the runtime's trap handler follows */
 #define ABI_MAGIC_END_SPIN 0x4e495053      /* "SPIN": follows a board image's final loop */
 

@@ -25,6 +25,9 @@ char npu_runtime_receive(void);
 void npu_runtime_print(const char *text);
 void npu_runtime_print_hex(uint32_t number);
 
+/* A weak reference, so that only a program that uses regions links them. */
+__attribute__((weak)) void npu_runtime_print_regions(void);
+
 #endif
 
 #endif

@@ -27,6 +27,11 @@ enum {
     COD_COUNTERS,
 };
 
+/* The described CPU's frequency, or 0 if it is not known. */
+enum {
+    COD_METER_HERTZ = 0x80,
+};
+
 /* Byte offsets of the registers that the guest writes. */
 enum {
     COD_METER_REGION_BEGIN = 0x100,

@@ -9,13 +9,13 @@
 #include "qemu/units.h"
 #include "qobject/qdict.h"
 #include "hw/core/cpu.h"
+#include "../npu-abi.h"
 #include "cod-cpu.h"
 #include "cod-meter.h"
 #include "cod-meter-map.h"
 #include "cod-npu-board.h"
 #include "trace.h"
 
-#define MAX_REGION_NAME 64
 #define MAX_MATRIX_SIZE 256
 #define MAX_MARKED_BYTES (256 * MiB)
 #define MARK_OVERHEAD_BYTES 256
@@ -47,6 +47,8 @@ static MemTxResult cod_meter_read(void *opaque, hwaddr offset,
     *data = 0;
     if (offset / 8 < COD_COUNTERS) {
         *data = cod_meter_read_counter(s, offset, guest);
+    } else if (offset == COD_METER_HERTZ) {
+        *data = s->clock->described ? s->clock->described->timing.cpu.hertz : 0;
     } else if (guest) {
         qemu_log_mask(LOG_GUEST_ERROR, "%s: bad offset 0x%" HWADDR_PRIx "\n",
                       __func__, offset);
@@ -57,10 +59,10 @@ static MemTxResult cod_meter_read(void *opaque, hwaddr offset,
 
 static void cod_meter_begin_region(CodMeter *s, uint32_t name_address)
 {
-    char raw[MAX_REGION_NAME + 1] = "";
+    char raw[ABI_REGION_NAME_BYTES + 1] = "";
     g_autofree char *name = NULL;
 
-    cod_cpu_read_ram(current_cpu, name_address, raw, MAX_REGION_NAME);
+    cod_cpu_read_ram(current_cpu, name_address, raw, ABI_REGION_NAME_BYTES);
     name = g_utf8_make_valid(raw, -1);
     for (char *c = name; *c; c++) {
         *c = g_ascii_iscntrl(*c) ? ' ' : *c;

@@ -88,6 +88,7 @@ static void cod_npu_realize(DeviceState *dev, Error **errp)
         return;
     }
     if (!cod_clock_realize(&s->clock, hw, errp) ||
+        !cod_timer_realize(&s->timer, OBJECT(s), &s->clock, errp) ||
         !cod_findings_realize(&s->findings, hw, &s->report, &s->run, errp) ||
         !cod_rtl_realize(&s->rtl, hw, &s->report, &s->run, errp)) {
         return;
@@ -201,6 +202,8 @@ static const Property cod_npu_properties[] = {
     DEFINE_PROP_STRING("rtl", CodNpuState, rtl.path),
     DEFINE_PROP_STRING("rtl-check", CodNpuState, rtl.check),
     DEFINE_PROP_STRING("rtl-wave", CodNpuState, rtl.wave),
+    DEFINE_PROP_UINT32("timer", CodNpuState, timer.address, 0),
+    DEFINE_PROP_UINT32("timer-bits", CodNpuState, timer.bits, 32),
 };
 
 static void cod_npu_class_init(ObjectClass *oc, void *data)
@@ -230,6 +233,10 @@ static void cod_npu_class_init(ObjectClass *oc, void *data)
         "What the RTL must share with the model: exact (default), values, off");
     object_class_property_set_description(oc, "rtl-wave",
         "VCD file for a library that was built to record its signals");
+    object_class_property_set_description(oc, "timer",
+        "Address at which to add a counter of cycles, as on a board");
+    object_class_property_set_description(oc, "timer-bits",
+        "Width of that counter: 32 (default) or 64");
     object_class_property_add(oc, "state", "any", cod_npu_get_state,
                               NULL, NULL, NULL);
     object_class_property_set_description(oc, "state",

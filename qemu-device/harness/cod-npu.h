@@ -17,6 +17,7 @@
 #include "cod-report.h"
 #include "cod-rtl.h"
 #include "cod-run.h"
+#include "cod-timer.h"
 
 OBJECT_DECLARE_SIMPLE_TYPE(CodNpuState, COD_NPU)
 
@@ -32,6 +33,7 @@ struct CodNpuState {
     CodRecorder recorder;
     CodRegions regions;
     CodMeter meter;
+    CodTimer timer;
 
     bool loaded_cpu;    /* the incoming state had a described CPU */
 };

@@ -10,9 +10,6 @@
 #include "qobject/qlist.h"
 #include "cod-regions.h"
 
-/* Further names are counted together. */
-#define MAX_REGIONS 256
-
 void cod_regions_realize(CodRegions *s, const CodClock *clock,
                          CodRecorder *recorder)
 {
@@ -21,18 +18,19 @@ void cod_regions_realize(CodRegions *s, const CodClock *clock,
     s->all = g_ptr_array_new();
 }
 
+/* Names past the limit are counted together. */
 static CodRegion *cod_regions_find(CodRegions *s, const char *name)
 {
     CodRegion *region;
 
     for (guint i = 0; i < s->all->len; i++) {
         region = s->all->pdata[i];
-        if (g_str_equal(region->name, name) || i == MAX_REGIONS) {
+        if (g_str_equal(region->name, name) || i == ABI_REGION_NAMES) {
             return region;
         }
     }
     region = g_new0(CodRegion, 1);
-    region->name = g_strdup(s->all->len < MAX_REGIONS ? name : "(others)");
+    region->name = g_strdup(s->all->len < ABI_REGION_NAMES ? name : "(others)");
     g_ptr_array_add(s->all, region);
     return region;
 }
@@ -42,7 +40,7 @@ void cod_regions_begin(CodRegions *s, const char *name)
     CodOpenRegion *open;
 
     /* The depth keeps counting past the limit, so that ends match begins. */
-    if (s->depth++ >= COD_REGIONS_MAX_DEPTH) {
+    if (s->depth++ >= ABI_REGION_DEPTH) {
         qemu_log_mask(LOG_GUEST_ERROR, "%s: nested too deeply\n", __func__);
         return;
     }
@@ -61,7 +59,7 @@ void cod_regions_end(CodRegions *s)
         qemu_log_mask(LOG_GUEST_ERROR, "%s: no region is open\n", __func__);
         return;
     }
-    if (--s->depth >= COD_REGIONS_MAX_DEPTH) {
+    if (--s->depth >= ABI_REGION_DEPTH) {
         return;
     }
     open = &s->open[s->depth];

@@ -7,10 +7,9 @@
 #ifndef HW_MISC_COD_REGIONS_H
 #define HW_MISC_COD_REGIONS_H
 
+#include "../npu-abi.h"
 #include "cod-clock.h"
 #include "cod-recorder.h"
-
-#define COD_REGIONS_MAX_DEPTH 16
 
 /* The totals are summed over all the times that the region ran. */
 typedef struct CodRegion {
@@ -28,7 +27,7 @@ typedef struct CodRegions {
     const CodClock *clock;
     CodRecorder *recorder;
     GPtrArray *all;
-    CodOpenRegion open[COD_REGIONS_MAX_DEPTH];
+    CodOpenRegion open[ABI_REGION_DEPTH];
     uint32_t depth;
 } CodRegions;
 

@@ -23,6 +23,9 @@ extern "C" {
 int clock_gettime(clockid_t id, struct timespec *now);
 int nanosleep(const struct timespec *duration, struct timespec *remaining);
 
+/* The rate at which the clocks take npu_cycles() to count. */
+unsigned long npu_cpu_hertz(void);
+
 #ifdef __cplusplus
 }
 #endif

@@ -29,6 +29,7 @@ class Target:
     isa: str
     project_cflags: tuple[str, ...] = ()  # the user's flags for the project's own sources
     polls: bool = False  # npu_gemm polls, and does not rely on the course's timing
+    timer: str = ""  # on the board: mtime, cycle or an address
 
     @property
     def name(self) -> str:
@@ -44,7 +45,7 @@ class CompileError(Failure):
 
 
 def _settings(target: Target, ram_end: int | None = None) -> Settings:
-    return {"NPU_PLATFORM": target.platform, "NPU_ISA": target.isa,
+    return {"NPU_PLATFORM": target.platform, "NPU_ISA": target.isa, "NPU_TIMER": target.timer,
             "NPU_POLL": "1" if target.polls else "", "NPU_RAM_END": hex(ram_end) if ram_end else ""}
 
 

@@ -7,7 +7,7 @@ import textwrap
 from pathlib import Path
 
 from ..build import guest, toolchain
-from ..definitions import START_ADDRESSES
+from ..definitions import ABI, BOARD_RAM_END, HARDWARE, RAM_BASE, START_ADDRESSES
 from ..formats import files
 from ..report import Failure, Report, say
 from .arguments import RESULT_SUFFIXES, Parser, add_build
@@ -17,6 +17,29 @@ RV32I = set("""
     lw or ori sb sh sll slli slt slti sltiu sltu sra srai srl srli sub sw xor xori unimp
 """.split())
 MULTIPLY = set("mul mulh mulhsu mulhu div divu rem remu".split())
+CYCLE_READ = re.compile(r"csrrs\t\w+,(cycleh?),zero")
+
+# Where a timer cannot be: the start, the size and what is there.
+TAKEN_ADDRESSES = [
+    (0, ABI["ABI_BOOT_ROM_END"], "the emulator's boot ROM"),
+    (ABI["ABI_UART_BASE"], ABI["ABI_UART_SIZE"], "the UART"),
+    (HARDWARE["NPU_ADDRESS"], HARDWARE["NPU_WINDOW_SIZE"], "the NPU"),
+    (RAM_BASE, BOARD_RAM_END - RAM_BASE, "RAM"),
+]
+
+
+def timer(text: str) -> str:
+    if text in ("mtime", "cycle"):
+        return text
+    if not re.fullmatch(r"0[xX](_?[0-9a-fA-F])+", text) or (address := int(text, 16)) >= 2**32:
+        raise argparse.ArgumentTypeError(
+            f"'{text}' is not mtime, cycle or a 32-bit address such as 0x30000000")
+    if address % 4:
+        raise argparse.ArgumentTypeError(f"{text} is not a multiple of 4")
+    for start, size, name in TAKEN_ADDRESSES:
+        if start <= address < start + size:
+            raise argparse.ArgumentTypeError(f"{text} is in {name}")
+    return hex(address)
 
 
 def add_arguments(parser: Parser) -> None:
@@ -27,6 +50,8 @@ def add_arguments(parser: Parser) -> None:
     add("--target", choices=["board", "monitor"], default="board",
         help="a raw image (default), or a program for the course's monitor")
     add("--isa", choices=["rv32i", "rv32im"], default="rv32i", help="default: rv32i")
+    add("--timer", type=timer, metavar="mtime|cycle|ADDRESS",
+        help="where your CPU counts cycles, for npu_cycles(), regions and clocks")
     add("--board", action="store_true", help=argparse.SUPPRESS)
     add_build(parser)
 
@@ -39,6 +64,8 @@ def _instructions(elf: Path) -> dict[str, str]:
     for line in listing.splitlines():
         if heading := re.fullmatch(r"[0-9a-f]+ <(.*)>:", line):
             function = heading[1]
+        elif counter := CYCLE_READ.search(line):
+            used.setdefault(f"rd{counter[1]}", function)
         elif instruction := re.match(r" *[0-9a-f]+:\t([a-z][\w.]*)", line):
             used.setdefault(instruction[1], function)
     return dict(sorted(used.items()))
@@ -48,13 +75,16 @@ def run(arguments: argparse.Namespace, report: Report) -> None:
     if arguments.board and arguments.isa != "rv32i":
         raise Failure("usage", "--board means --isa rv32i, so they cannot differ")
     with files.private_folder() as folder:
-        elf = guest.user_program([*arguments.inputs, *arguments.driver],
-                                 guest.Target(arguments.target, arguments.isa), arguments.cflags,
+        target = guest.Target(arguments.target, arguments.isa, timer=arguments.timer or "")
+        elf = guest.user_program([*arguments.inputs, *arguments.driver], target, arguments.cflags,
                                  folder)
         used = _instructions(elf)
         allowed = RV32I | MULTIPLY if arguments.isa == "rv32im" else RV32I
+        csrs = "no CSRs"
+        if target.timer == "cycle":
+            allowed, csrs = allowed | {"rdcycle", "rdcycleh"}, "no CSR but cycle"
         if foreign := [f"{name} in {used[name]}" for name in used if name not in allowed]:
-            raise Failure("bad-input", f"the board's CPU is {arguments.isa} with no CSRs, but the "
+            raise Failure("bad-input", f"the board's CPU is {arguments.isa} with {csrs}, but the "
                           f"program uses {', '.join(foreign)}")
         image = guest.raw_image(elf, folder)
     files.write_file(arguments.output, image)

@@ -12,15 +12,24 @@ from .ram import DEFAULT_SIZE, Ram
 
 
 @dataclass(frozen=True)
+class Timer:
+    """What a board image reads its cycles from."""
+
+    address: int  # 0 for the CSR
+    bits: int
+
+
+@dataclass(frozen=True)
 class Program:
     image: Path
     symbols: Path | None
     ram: Ram | None = None  # if the program's input is in it
     entry: int | None = None  # if it is not the start of the image
     may_use_meter: bool = True
+    timer: Timer | None = None
 
 
-def _cpu(machine: Machine) -> str:
+def _cpu(machine: Machine, timer: Timer | None) -> str:
     features = ["zicsr", "sv32", "trap-misaligned"]
     if machine.boot == "opensbi":
         # OpenSBI needs a fuller CPU, so there --isa only chooses the compiler's flags. It emulates
@@ -28,6 +37,8 @@ def _cpu(machine: Machine) -> str:
         features += ["m", "a", "c", "s", "u", "zifencei", "pmp", "mmu"]
     elif not machine.board:
         features += ["zicntr", "zifencei", *(["m"] if machine.isa == "rv32im" else [])]
+    elif timer and not timer.address:
+        features += ["zicntr"]
     return ",".join(["rv32i", *(f"{feature}=on" for feature in features)])
 
 
@@ -45,7 +56,8 @@ def for_run(program: Program, machine: Machine, max_cycles: int | None, trace: P
     npu = f"cod-npu,misuse={machine.misuse},report=report"
     supervisor = f"cod-supervisor,max-cycles={max_cycles or 0}"
     arguments = [
-        "-M", "virt", "-nodefaults", "-no-user-config", "-display", "none", "-cpu", _cpu(machine),
+        "-M", "virt", "-nodefaults", "-no-user-config", "-display", "none",
+        "-cpu", _cpu(machine, program.timer),
         "-accel", f"tcg,learn-io={'on' if machine.learn_io else 'off'}",
         "-icount", "shift=0,sleep=off", "-m", f"{ram_size // MIB}M",
         # This makes a stack that overflows into the empty PCI window trap.
@@ -69,6 +81,8 @@ def for_run(program: Program, machine: Machine, max_cycles: int | None, trace: P
     if machine.board:
         supervisor += f",ram-end={BOARD_RAM_END:#x}"
         supervisor += f",keep-meter={'on' if program.may_use_meter else 'off'}"
+    if timer := program.timer:
+        npu += f",timer={timer.address:#x},timer-bits={timer.bits}"
     if trace:
         arguments += ["-chardev", f"file,id=trace,path={link('trace', trace)}"]
         npu += ",bus-trace=trace"

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Checking an .elf or a .bin that the user built, and preparing it to run."""
 
+import re
 import struct
 from pathlib import Path
 
@@ -12,14 +13,22 @@ from ..definitions import ABI, BOARD_RAM_END, RAM_BASE, START_ADDRESSES
 from ..formats import files
 from ..report import Failure, say
 from ..settings import Machine
-from .command_line import Program
+from .command_line import Program, Timer
 from .ram import DEFAULT_SIZE, DEVICE_TREE_ROOM
 
 ELF_MAGIC = b"\x7fELF"
 # guest/runtime/entry.S puts this marker, and then the link address, after the first word.
 LINK_MAGIC = struct.pack("<I", ABI["ABI_MAGIC_LINK_ADDRESS"])
+# If the image was built for a timer, a marker and the timer's address and width come next.
+TIMER = re.compile(LINK_MAGIC + b"...." + struct.pack("<I", ABI["ABI_MAGIC_TIMER"])
+                   + rb"(....[\x20\x40]\0\0\0)", re.DOTALL)
 # A board image ends with a jump back by one instruction, and another marker.
 END_SPIN = struct.pack("<II", 0xFFDFF06F, ABI["ABI_MAGIC_END_SPIN"])
+
+
+def _timer(image: Path) -> Timer | None:
+    found = TIMER.search(image.read_bytes())
+    return Timer(*struct.unpack("<II", found[1])) if found else None
 
 
 def _ram_end(machine: Machine) -> int:
@@ -84,12 +93,12 @@ def from_elf(path: Path, machine: Machine, folder: Path) -> Program:
             image.seek(address - start)
             image.write(data)
     if entry == start:
-        return Program(flat, path)
+        return Program(flat, path, timer=_timer(flat))
     if machine.boot == "opensbi":
         raise Failure("bad-input", f"{path} has its entry point at {entry:#010x}, but OpenSBI "
                       f"starts it at {expected:#010x}")
     say(f"warning: {path} has its entry point at {entry:#010x}; the board starts at {start:#010x}")
-    return Program(flat, path, entry=entry)
+    return Program(flat, path, entry=entry, timer=_timer(flat))
 
 
 def from_file(path: Path, machine: Machine, folder: Path) -> Program:
@@ -106,4 +115,4 @@ def from_file(path: Path, machine: Machine, folder: Path) -> Program:
     if len(head) == 12 and head[4:8] == LINK_MAGIC:
         start = struct.unpack("<I", head[8:])[0]
     _check_place(path, start, start + path.stat().st_size, machine)
-    return Program(path, None, may_use_meter=END_SPIN not in path.read_bytes())
+    return Program(path, None, may_use_meter=END_SPIN not in path.read_bytes(), timer=_timer(path))

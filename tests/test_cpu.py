@@ -121,7 +121,7 @@ def test_a_board_image_ends_where_its_last_loop_starts(npu, program, tmp_path):
 
 
 def test_migration_keeps_the_caches_and_needs_the_same_cpu(npu, tmp_path):
-    elf = assemble(tmp_path, f"""
+    elf = assemble(tmp_path, """
         li s0, 0x20000000; li s1, 0x80100000; li s2, 3000000
         1: andi t0, s2, 0x1fc; add t0, t0, s1; lw t1, 0(t0); sw t1, 64(t0); andi t1, s2, 3
         bnez t1, 2f; lw t1, 4(s0); 2: addi s2, s2, -1; bnez s2, 1b

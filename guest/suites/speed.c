@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT
  *
- * The table at the end of the run, in TAP comments.
+ * The table at the end of the run, in TAP comments. The front end reads it, and adds to it.
  */
 #include <stdio.h>
 

@@ -17,6 +17,7 @@ CANNOT_RUN = ABI["ABI_EXIT_CANNOT_RUN"]
 
 FORMAT_VERSION = 1
 COUNTERS = ("cycles", "instructions", "reads", "writes", "ldtile", "tmul")
+PARTS_OF_A_RUN = ("regions", "layers", "cases")
 
 Json = dict[str, Any]
 
@@ -64,19 +65,29 @@ class Report:
     counters: dict[str, int] = field(default_factory=dict)
     findings: list[Json] = field(default_factory=list)
     extra: Json = field(default_factory=dict)
+    cpu: str | None = None  # the name of the CPU that the cycles are for
+    hertz: int = 0
 
     def fail(self, status: int, reason: str, message: str | None = None) -> None:
         self.status, self.reason, self.message = status, reason, message
         if message:
             say(message)
 
+    def _board_seconds(self, counters: Json) -> Json:
+        return {"board_seconds": counters.get("cycles", 0) / self.hertz if self.hertz else None}
+
     def as_json(self) -> Json:
+        parts = {key: [{**part, **self._board_seconds(part)} if "cycles" in part else part
+                       for part in self.extra[key]] for key in PARTS_OF_A_RUN if key in self.extra}
         return {
             "format": FORMAT_VERSION,
             "status": self.status,
             "reason": self.reason,
             "message": self.message,
             **{name: self.counters.get(name, 0) for name in COUNTERS},
+            "cpu": self.cpu,
+            **self._board_seconds(self.counters),
             "findings": self.findings,
             **self.extra,
+            **parts,
         }

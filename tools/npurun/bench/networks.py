@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..cycle_text import cpu_label
 from ..network import inference
 from ..report import Failure, Json, Report, table
 from ..settings import Machine, Setup
@@ -47,7 +48,7 @@ def measure() -> Json:
         for slow, fast in zip(sw.extra["layers"], npu.extra["layers"]):
             if fast["npu"]:
                 by_operator.setdefault(fast["operator"], []).append(slow["cycles"] / fast["cycles"])
-    print(f"Cycles of one inference\n{table(rows)}")
+    print(f"Cycles of one inference; {cpu_label(Machine())}\n{table(rows)}")
     for operator, gains in by_operator.items():
         print(f"{operator} is {min(gains):.1f} to {max(gains):.1f} times as fast on the NPU")
-    return {"networks": networks, "layer_gains": by_operator}
+    return {"cpu": Machine().cpu.name, "networks": networks, "layer_gains": by_operator}

@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: MIT
 """Host time and memory as the run grows."""
 
+from ..cycle_text import cpu_label
 from ..report import Json, table
+from ..settings import Machine
 from .common import measure_product
 
 # Each size with its number of tries: a long run evens out the host's noise by itself.
@@ -19,5 +21,5 @@ def measure() -> Json:
                          "ns_per_mac": per_mac, "private_kib": run.private_kib})
         rows.append([str(size), f"{run.counters['cycles']:,}", f"{run.seconds:.2f}",
                      f"{per_mac:.2f}", f"{run.private_kib / 1024:.1f}"])
-    print(f"Scaling\n{table(rows)}")
-    return {"products": products}
+    print(f"Scaling; {cpu_label(Machine())}\n{table(rows)}")
+    return {"cpu": Machine().cpu.name, "products": products}

@@ -36,4 +36,5 @@ def run(arguments: Namespace, report: Report) -> None:
         results[name] = section.measure(design) if name == "rtl" else section.measure()
         print(flush=True)
     if arguments.plot:
-        files.write_file(arguments.plot, plot.svg(results["cycles"]["products"]).encode())
+        drawing = plot.svg(results["cycles"], results["cycles"]["pipeline"])
+        files.write_file(arguments.plot, drawing.encode())

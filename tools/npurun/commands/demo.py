@@ -5,6 +5,7 @@ from argparse import Namespace
 from typing import Any
 
 from .. import paths
+from ..cycle_text import cpu_and_time
 from ..report import Report
 from .arguments import Parser, add_setup, setup_of
 
@@ -47,6 +48,7 @@ def run(arguments: Namespace, report: Report) -> None:
         print()
     right = int((answers == labels).sum())
     report.extra["accuracy"] = right / len(labels)
+    cycles = report.counters["cycles"]
     print(f"{right} of {len(labels)} held-out digits are correct ({right / len(labels):.1%}), "
-          f"at {report.counters['cycles']:,} cycles each.\n"
+          f"at {cycles:,} cycles each.\n{cpu_and_time(cycles, setup.machine)}\n"
           "Digits: E. Alpaydin and C. Kaynak, UCI Machine Learning Repository, CC BY 4.0.")

@@ -5,6 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from ..build import guest
+from ..cycle_text import cpu_and_time
 from ..definitions import BOARD_RAM_END
 from ..diagnose.outcome import run_program
 from ..emulator import console
@@ -48,5 +49,6 @@ def run(arguments: Namespace, report: Report) -> None:
         run_program(program, setup, seconds=SECONDS, output=console.to_stdout,
                     takes_input=True).fill(report)
         if report.reason in ("ok", "exit"):
-            say("exit status {status} after {cycles:,} cycles, {ldtile:,} LDTILE, {tmul:,} TMUL"
-                .format(status=report.status, **report.counters))
+            say("exit status {status} after {cycles:,} cycles, {ldtile:,} LDTILE, {tmul:,} TMUL; "
+                .format(status=report.status, **report.counters)
+                + cpu_and_time(report.counters["cycles"], setup.machine))

@@ -5,8 +5,10 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from ..cycle_text import cycle_table
 from ..formats import files
-from ..report import Failure, Json, Report, table
+from ..report import Failure, Json, Report
+from ..settings import Machine
 from . import demo
 from .arguments import Parser, add_result, setup_of
 
@@ -33,7 +35,7 @@ def _emit(folder: Path, sources: dict[str, str]) -> None:
         files.write_file(folder / name, text.encode())
 
 
-def _layer_table(layers: list[Json]) -> str:
+def _layer_table(layers: list[Json], machine: Machine) -> str:
     def counts(cycles: int, macs: int) -> list[str]:
         return [f"{cycles:,}", f"{macs:,}", f"{macs / cycles:.2f}"]
 
@@ -41,8 +43,9 @@ def _layer_table(layers: list[Json]) -> str:
     for number, layer in enumerate(layers):
         rows.append([str(number), layer["operator"], "x".join(map(str, layer["shape"])),
                      "NPU" if layer["npu"] else "CPU", *counts(layer["cycles"], layer["macs"])])
-    totals = (sum(layer[key] for layer in layers) for key in ("cycles", "macs"))
-    return table([*rows, ["all", "", "", "", *counts(*totals)]], text_columns=4)
+    cycles = [layer["cycles"] for layer in layers]
+    rows.append(["all", "", "", "", *counts(sum(cycles), sum(layer["macs"] for layer in layers))])
+    return cycle_table(rows, [*cycles, sum(cycles)], machine, text_columns=4)
 
 
 def run(arguments: Namespace, report: Report) -> None:
@@ -58,6 +61,7 @@ def run(arguments: Namespace, report: Report) -> None:
     if results is None:
         return
     # Standard output carries the result: the numbers, or the table if they go to a file.
-    print(_layer_table(report.extra["layers"]), file=sys.stdout if output else sys.stderr)
+    print(_layer_table(report.extra["layers"], setup.machine),
+          file=sys.stdout if output else sys.stderr)
     keeps_shape = output and output.suffix.lower() == ".npy"
     matrices.write_array(output, results.reshape(shape) if keeps_shape else results)

@@ -5,6 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..cycle_text import cpu_and_time
 from ..formats import files
 from ..jobs.guests import KERNELS
 from ..report import FAILED, Failure, Report, say
@@ -86,4 +87,4 @@ def run(arguments: Namespace, report: Report) -> None:
             matrices.write_array(arguments.output, c)
             cycles, ldtile, tmul = (report.counters[key] for key in ("cycles", "ldtile", "tmul"))
             say(f"{product.name} in {cycles:,} cycles ({m * n * k / cycles:.2f} MAC/cycle), "
-                f"{ldtile:,} LDTILE, {tmul:,} TMUL")
+                f"{ldtile:,} LDTILE, {tmul:,} TMUL; {cpu_and_time(cycles, setup.machine)}")

@@ -21,7 +21,9 @@ def add_arguments(parser: Parser) -> None:
 
 def run(arguments: Namespace, report: Report) -> None:
     if not arguments.driver:
-        run_suites(arguments.names, setup_of(arguments), report)
+        # With other flags or other hardware, the two halves of the table would not be comparable.
+        chose_own = arguments.cpu or arguments.cpi or arguments.cflags or arguments.rtl
+        run_suites(arguments.names, setup_of(arguments), report, compare=not chose_own)
         return
     from ..grading.cases import named_case, usual_cases
     from ..grading.grade import grade

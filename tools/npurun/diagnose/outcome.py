@@ -6,24 +6,25 @@ from collections.abc import Callable
 
 from .. import events
 from ..build.symbols import Symbols, symbols_of
+from ..cycle_text import cycle_table
 from ..definitions import RAM_BASE, START_ADDRESSES
 from ..emulator import console, qemu
 from ..emulator.command_line import Program
 from ..report import (FAILED, LAST_GUEST_STATUS, LIMIT, MISUSE, OK, RTL_MISMATCH, TRAP, Ending,
-                      Failure, Json, Report, say, table)
+                      Failure, Json, Report, say)
 from ..rtl.differences import describe_difference, difference_json
-from ..settings import Setup
+from ..settings import Machine, Setup
 from . import traps
 from .findings import FindingLog
 
 
-def _print_regions(regions: list[Json]) -> None:
+def _print_regions(regions: list[Json], machine: Machine) -> None:
     keys = ["runs", "cycles", "reads", "writes", "ldtile", "tmul"]
     rows = [["region", *keys, "array use"]]
     for region in regions:
         counts = [f"{region[key]:,}" for key in keys]
         rows.append([region["name"], *counts, f"{region['array_use']:.1%}"])
-    print(table(rows), file=sys.stderr)
+    print(cycle_table(rows, [region["cycles"] for region in regions], machine), file=sys.stderr)
 
 
 class Outcome:
@@ -112,12 +113,14 @@ class Outcome:
     def fill(self, report: Report) -> None:
         """Says how the run ended, and puts that in the report."""
         report.counters, report.findings = self.totals, self.findings
+        machine = self._setup.machine
+        report.cpu, report.hertz = machine.cpu.name, machine.cpu.hertz
         # Array use is the share of the cycles in which a row entered the array.
         regions = report.extra["regions"] = [
             {**region, "array_use": region["tmul_rows"] / max(region["cycles"], 1)}
             for region in (self._summary.regions if self._summary else []) if region["runs"]]
         if regions:
-            _print_regions(regions)
+            _print_regions(regions, machine)
         for finding in report.findings:
             if finding["count"] > 1:
                 place = finding["source"] or f"pc {finding['pc']:#010x}"

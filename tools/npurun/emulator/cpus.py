@@ -5,7 +5,7 @@ from pathlib import Path
 
 from .. import events, paths
 from ..report import Failure
-from ..settings import Cpu
+from ..settings import Cpu, Machine
 
 
 def shipped_names() -> list[str]:
@@ -23,3 +23,8 @@ def described_cpu(name: str) -> Cpu:
     (checked,) = play(path, [paths.DESCRIBE])
     assert isinstance(checked, events.Description)
     return Cpu(name, checked.most_cycles, checked.text, checked.hertz)
+
+
+def student_machine() -> Machine:
+    """What most students build. Figures for the ideal CPU are given beside this one's."""
+    return Machine(isa="rv32i", cpu=described_cpu("pipeline"))

@@ -4,10 +4,11 @@
 import math
 from dataclasses import replace
 
+from ..cycle_text import cycle_table
 from ..diagnose.findings import print_finding
 from ..formats import files
 from ..jobs.products import multiply
-from ..report import COUNTERS, FAILED, Failure, Json, Report, say, table
+from ..report import COUNTERS, FAILED, Failure, Json, Report, say
 from ..settings import Machine, Setup
 from .cases import Case
 from .submission import Submission
@@ -39,14 +40,14 @@ def _case_json(case: Case, verdict: Verdict, baselines: dict[str, int]) -> Json:
             **{name: verdict.counters.get(name, 0) for name in COUNTERS}, "baselines": baselines}
 
 
-def _print_table(results: list[Json]) -> None:
+def _print_table(results: list[Json], machine: Machine) -> None:
     rows = [["case", "result", "findings", "LDTILE", "TMUL", "cycles", *BASELINES]]
     for result in results:
         counts = [sum(finding["count"] for finding in result["findings"]), result["ldtile"],
                   result["tmul"], result["cycles"], *result["baselines"].values()]
         rows.append([result["name"], "pass" if result["passed"] else "FAIL",
                      *(f"{count:,}" for count in counts)])
-    print(table(rows, text_columns=2))
+    print(cycle_table(rows, [result["cycles"] for result in results], machine, text_columns=2))
     for result in results:
         if not result["passed"]:
             print(f"{result['name']}: {result['message']}", flush=True)
@@ -60,14 +61,16 @@ def _merged_findings(results: list[Json]) -> list[Json]:
     return list(merged.values())
 
 
-def _conclude(results: list[Json], submission: Submission, report: Report) -> None:
+def _conclude(results: list[Json], submission: Submission, machine: Machine, report: Report
+              ) -> None:
+    report.cpu, report.hertz = machine.cpu.name, machine.cpu.hertz
     report.extra.update(cases=results, function=submission.function, borrowed=submission.borrowed)
     report.counters = {name: sum(result[name] for result in results) for name in COUNTERS}
     report.findings = _merged_findings(results)
     for finding in report.findings:
         calls = [f"{frame['function']} at {frame['source']}" for frame in finding["stack"]]
         print_finding(finding, finding["source"], [f"in {call}" for call in calls])
-    _print_table(results)
+    _print_table(results, machine)
 
     if submission.borrowed:
         say(f"note: {submission.function} uses the project's {', '.join(submission.borrowed)}")
@@ -101,4 +104,4 @@ def grade(function: str, cases: list[Case], seed: int, setup: Setup, report: Rep
             if verdict.ending.reason == "timeout":
                 say(f"{case.name} timed out, so the cases after it are not run")
                 break
-        _conclude(results, submission, report)
+        _conclude(results, submission, machine, report)

@@ -6,14 +6,14 @@ import struct
 from collections.abc import Sequence
 
 from .. import paths
-from ..diagnose.outcome import run_program
-from ..emulator import console
+from ..diagnose.outcome import Outcome, run_program
+from ..emulator import console, cpus
 from ..emulator.command_line import Program
 from ..emulator.ram import Ram
 from ..formats import files
 from ..report import Failure, Report, say
 from ..settings import Setup
-from . import guests
+from . import guests, speed_table
 
 SECONDS = 300
 
@@ -27,23 +27,55 @@ def _chosen_bits(names: Sequence[str]) -> int:
     return sum(1 << known.index(name) for name in set(names))
 
 
-def run_suites(names: Sequence[str], setup: Setup, report: Report) -> None:
-    """With no names, all of them."""
+class Tap:
+    """Shows the guest's lines as they come, but holds back the closing table and what follows."""
+
+    def __init__(self) -> None:
+        self.shown = self.held = b""
+
+    def add(self, data: bytes) -> None:
+        self.held += data
+        while b"\n" in self.held and not speed_table.HEADING.match(_text(self.held)):
+            line, self.held = self.held.split(b"\n", 1)
+            console.to_stdout(line + b"\n")
+            self.shown += line + b"\n"
+
+
+def _text(data: bytes | bytearray) -> str:
+    return data.decode(errors="replace")
+
+
+def _run(names: Sequence[str], setup: Setup, output: console.Output) -> Outcome:
     chosen = _chosen_bits(names)
     elf = guests.suite_program(setup)
-    tap = bytearray()
-
-    def show_and_keep(data: bytes) -> None:
-        console.to_stdout(data)
-        tap.extend(data)
-
     with files.private_folder() as folder:
         ram = Ram(folder)
         ram.write(guests.suite_input(setup.machine), struct.pack("<I", chosen))
-        run_program(Program(elf, elf, ram), setup, seconds=SECONDS,
-                    output=show_and_keep).fill(report)
+        return run_program(Program(elf, elf, ram), setup, seconds=SECONDS, output=output)
 
-    results = re.findall(r"^(ok|not ok) \d+ - (.*)$", tap.decode(errors="replace"), re.MULTILINE)
+
+def _student_speeds() -> speed_table.Speeds:
+    machine, tap = cpus.student_machine(), bytearray()
+    ending = _run(["speed"], Setup(machine), tap.extend).ending
+    speeds = speed_table.read_speeds(_text(tap), machine)
+    if ending.status or not speeds:
+        raise Failure("emulator", f"the speed suite failed on {machine.cpu.name}: "
+                      f"{ending.message or _text(tap)}")
+    return speeds
+
+
+def run_suites(names: Sequence[str], setup: Setup, report: Report, compare: bool = False) -> None:
+    """With no names, all of them. With `compare`, the table also gives a student's CPU."""
+    tap = Tap()
+    outcome = _run(names, setup, tap.add)
+    speeds = speed_table.read_speeds(_text(tap.held), setup.machine)
+    if speeds and outcome.ending.reason in ("ok", "exit"):
+        table = speed_table.as_tap_comments(speeds, *([_student_speeds()] if compare else []))
+        tap.held = table.encode() + re.sub(rb"(?m)^#.*\n", b"", tap.held)
+    console.to_stdout(tap.held)
+    outcome.fill(report)
+
+    results = re.findall(r"^(ok|not ok) \d+ - (.*)$", _text(tap.shown), re.MULTILINE)
     failed = sum(verdict != "ok" for verdict, _ in results)
     report.extra["cases"] = [{"name": name, "passed": verdict == "ok"} for verdict, name in results]
     if report.reason == "exit":

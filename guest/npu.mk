@@ -57,6 +57,8 @@ npu_flags = $(NPU_ISA_FLAGS) -O2 -g -Wall -mstrict-align -ffunction-sections -fd
 npu_flags += $(npu_cppflags)
 # The debug information uses a fixed name for this folder, so it stays right when the folder moves.
 npu_flags += -ffile-prefix-map=$(NPU_GUEST)/=/npu-run-source/guest/
+# GCC 12 passes only this form on to the assembler.
+npu_flags += -fdebug-prefix-map=$(NPU_GUEST)/=/npu-run-source/guest/
 
 # Tail calls and merged statements would make a finding name the wrong line.
 npu_exact_lines = -fno-optimize-sibling-calls -fno-crossjumping -fno-tree-tail-merge -fno-ipa-icf

@@ -14,12 +14,14 @@ system_ss.add(when: 'CONFIG_COD_NPU', if_true: files(
   'timing/cpu-timing.c',
   'hw/cod-npu-hw-vmstate.c',
   'hw/cod-npu-hw.c',
+  'harness/cod-calls.c',
   'harness/cod-clock.c',
   'harness/cod-described-cpu.c',
   'harness/cod-dump.c',
   'harness/cod-findings.c',
   'harness/cod-meter.c',
   'harness/cod-npu.c',
+  'harness/cod-profiler.c',
   'harness/cod-recorder.c',
   'harness/cod-regions.c',
   'harness/cod-report.c',
@@ -32,4 +34,5 @@ system_ss.add(when: 'CONFIG_COD_NPU', if_true: dependency('inih'))
 specific_ss.add(when: 'CONFIG_COD_NPU', if_true: files(
   'harness/cod-cpu.c',
   'harness/cod-cpu-costs.c',
+  'harness/cod-steps.c',
 ))

@@ -62,6 +62,7 @@ group_test() {
     need python3-pytest module pytest
     need python3-pytest-xdist module xdist
     need cmake have cmake
+    need valgrind have callgrind_annotate
     need device-tree-compiler have fdtget
     group_gdb
     # Ubuntu has Chromium only as a snap, so there the tests of the page are skipped without it.

@@ -194,17 +194,22 @@ static void gen_caches(CodCpuCosts *s, const RISCVInsnInfo *info,
     s->first_unfetched = -1;
 }
 
-static void cod_costs_end_block(RISCVInstrument *instrument,
-                                const RISCVInsnInfo *next)
+static void gen_pay_pending(CodCpuCosts *s, const RISCVInsnInfo *next)
 {
-    CodCpuCosts *s = container_of(instrument, CodCpuCosts, instrument);
-
     gen_pay(s, s->pending_ticks, NULL);
     s->pending_ticks = 0;
     if (s->first_unfetched != -1 && s->timing->cpu.icache.words) {
         gen_call(s, cod_costs_fetch, next, s->last_address, tcg_constant_tl(0));
     }
     s->first_unfetched = -1;
+}
+
+static void cod_costs_end_block(RISCVInstrument *instrument,
+                                const RISCVInsnInfo *next)
+{
+    CodCpuCosts *s = container_of(instrument, CodCpuCosts, instrument);
+
+    gen_pay_pending(s, next);
     if (s->just_loaded && s->timing->cpu.ticks[CPU_LOAD_USE]) {
         gen_set_just_loaded(s, s->just_loaded);
     }
@@ -262,10 +267,21 @@ static void cod_costs_before_insn(RISCVInstrument *instrument,
     }
 }
 
+/* There is at most one NPU, and so one described CPU. */
+static CodCpuCosts *cod_the_costs;
+
+void cod_cpu_costs_pay_before(const RISCVInsnInfo *next)
+{
+    if (cod_the_costs && !next->first) {
+        gen_pay_pending(cod_the_costs, next);
+    }
+}
+
 void cod_cpu_costs_start(CpuTiming *timing)
 {
     CodCpuCosts *s = g_new0(CodCpuCosts, 1);
 
+    cod_the_costs = s;
     s->instrument.before_insn = cod_costs_before_insn;
     s->instrument.end_block = cod_costs_end_block;
     s->timing = timing;

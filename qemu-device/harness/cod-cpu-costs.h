@@ -17,4 +17,11 @@
  */
 void cod_cpu_costs_start(CpuTiming *timing);
 
+/*
+ * Costs are normally added a block at a time.  This emits code that adds all
+ * those of the instructions before @next, if there is a described CPU.
+ */
+struct RISCVInsnInfo;
+void cod_cpu_costs_pay_before(const struct RISCVInsnInfo *next);
+
 #endif

@@ -92,6 +92,7 @@ static void cod_meter_mark(CodMeter *s, uint32_t span)
                      length);
     text = g_base64_encode(bytes, length);
 
+    cod_profiler_send(s->profiler);
     event = qdict_new();
     qdict_put(event, "totals", cod_totals_dict(&totals));
     qdict_put_int(event, "pc", cod_cpu_access_pc(current_cpu));
@@ -172,11 +173,12 @@ static const MemoryRegionOps cod_meter_ops = {
 
 void cod_meter_init(CodMeter *s, SysBusDevice *owner, const CodClock *clock,
                     CodRegions *regions, CodRecorder *recorder,
-                    CodReport *report)
+                    CodProfiler *profiler, CodReport *report)
 {
     s->clock = clock;
     s->regions = regions;
     s->recorder = recorder;
+    s->profiler = profiler;
     s->report = report;
     memory_region_init_io(&s->mmio, OBJECT(owner), &cod_meter_ops, s,
                           TYPE_COD_NPU "-meter", COD_METER_SIZE);

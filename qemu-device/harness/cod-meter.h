@@ -12,6 +12,7 @@
 
 #include "hw/sysbus.h"
 #include "cod-clock.h"
+#include "cod-profiler.h"
 #include "cod-recorder.h"
 #include "cod-regions.h"
 #include "cod-report.h"
@@ -21,6 +22,7 @@ typedef struct CodMeter {
     const CodClock *clock;
     CodRegions *regions;
     CodRecorder *recorder;
+    CodProfiler *profiler;
     CodReport *report;
 
     uint32_t latched_high;      /* of the counter that was read last */
@@ -30,7 +32,7 @@ typedef struct CodMeter {
 /* Adds the meter to @owner as its next MMIO region. */
 void cod_meter_init(CodMeter *s, SysBusDevice *owner, const CodClock *clock,
                     CodRegions *regions, CodRecorder *recorder,
-                    CodReport *report);
+                    CodProfiler *profiler, CodReport *report);
 
 void cod_meter_reset(CodMeter *s);
 

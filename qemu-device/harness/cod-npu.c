@@ -65,6 +65,7 @@ static void cod_npu_run_state_changed(void *opaque, bool running,
     cod_rtl_flush(&s->rtl);
     cod_recorder_flush(&s->recorder);
     if (cod_report_connected(&s->report)) {
+        cod_profiler_send(&s->profiler);
         cod_npu_send_summary(s);
     }
 }
@@ -90,7 +91,8 @@ static void cod_npu_realize(DeviceState *dev, Error **errp)
     if (!cod_clock_realize(&s->clock, hw, errp) ||
         !cod_timer_realize(&s->timer, OBJECT(s), &s->clock, errp) ||
         !cod_findings_realize(&s->findings, hw, &s->report, &s->run, errp) ||
-        !cod_rtl_realize(&s->rtl, hw, &s->report, &s->run, errp)) {
+        !cod_rtl_realize(&s->rtl, hw, &s->report, &s->run, errp) ||
+        !cod_profiler_realize(&s->profiler, hw, &s->clock, &s->report, errp)) {
         return;
     }
     cod_recorder_realize(&s->recorder, hw, &s->clock);
@@ -103,7 +105,7 @@ static void cod_npu_init(Object *obj)
     CodNpuState *s = COD_NPU(obj);
 
     cod_meter_init(&s->meter, SYS_BUS_DEVICE(obj), &s->clock, &s->regions,
-                   &s->recorder, &s->report);
+                   &s->recorder, &s->profiler, &s->report);
 }
 
 static int cod_npu_pre_load(void *opaque)
@@ -128,6 +130,7 @@ static int cod_npu_post_load(void *opaque, int version_id)
         error_report(TYPE_COD_NPU ": the state was saved without a cpu");
         return -EINVAL;
     }
+    cod_profiler_loaded(&s->profiler);
     return 0;
 }
 
@@ -199,6 +202,9 @@ static const Property cod_npu_properties[] = {
     DEFINE_PROP_STRING("misuse", CodNpuState, findings.misuse),
     DEFINE_PROP_CHR("report", CodNpuState, report.chr),
     DEFINE_PROP_CHR("bus-trace", CodNpuState, recorder.chr),
+    DEFINE_PROP_BOOL("profile", CodNpuState, profiler.enabled, false),
+    DEFINE_PROP_STRING("profile-functions", CodNpuState,
+                       profiler.functions_path),
     DEFINE_PROP_STRING("rtl", CodNpuState, rtl.path),
     DEFINE_PROP_STRING("rtl-check", CodNpuState, rtl.check),
     DEFINE_PROP_STRING("rtl-wave", CodNpuState, rtl.wave),
@@ -227,6 +233,10 @@ static void cod_npu_class_init(ObjectClass *oc, void *data)
         "Character device that receives findings and totals as JSON lines");
     object_class_property_set_description(oc, "bus-trace",
         "Character device that receives every bus access");
+    object_class_property_set_description(oc, "profile",
+        "Report the cycles of each instruction and call");
+    object_class_property_set_description(oc, "profile-functions",
+        "File of the addresses at which functions start, for profile");
     object_class_property_set_description(oc, "rtl",
         "Shared library of Verilated RTL that answers instead of the model");
     object_class_property_set_description(oc, "rtl-check",

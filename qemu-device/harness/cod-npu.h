@@ -12,6 +12,7 @@
 #include "cod-findings.h"
 #include "cod-meter.h"
 #include "cod-npu-board.h"
+#include "cod-profiler.h"
 #include "cod-recorder.h"
 #include "cod-regions.h"
 #include "cod-report.h"
@@ -32,6 +33,7 @@ struct CodNpuState {
     CodRtl rtl;
     CodRecorder recorder;
     CodRegions regions;
+    CodProfiler profiler;
     CodMeter meter;
     CodTimer timer;
 

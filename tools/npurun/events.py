@@ -69,6 +69,16 @@ class Mark:
 
 
 @dataclass(frozen=True)
+class Profile:
+    """What the profiler has counted since its last event. One comes before each mark and each
+    summary."""
+
+    sites: list[tuple[int, str, int, int]]  # address, kind, cycles, instructions
+    calls: list[tuple[int, int, int, int, int]]  # site, target, calls, cycles, instructions
+    split: Counters
+
+
+@dataclass(frozen=True)
 class Payload:
     """OpenSBI has started the program."""
 
@@ -176,7 +186,7 @@ TYPES: dict[str, Any] = {
     "finding": Finding, "difference": Difference, "trap": Trap, "mark": Mark, "payload": Payload,
     "summary": Summary, "mismatch": Mismatch, "malformed": Malformed, "rtl-failure": RtlFailure,
     "totals": Totals, "signal": Signal, "note": Note, "ldtile": Ldtile, "tmul": Tmul,
-    "reset": Reset, "window": Window, "description": Description}
+    "reset": Reset, "window": Window, "profile": Profile, "description": Description}
 BASE64_KEYS = ("stack", "data")
 
 

@@ -72,6 +72,7 @@ class Probes:
 
     trace: Path | None = None
     debugger: Debugger | None = None
+    profile: Path | None = None
 
 
 @dataclass(frozen=True)

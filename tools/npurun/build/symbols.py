@@ -10,12 +10,14 @@ from typing import Any
 
 from .. import paths
 from ..events import Cpu
+from ..formats import files
 from ..report import Json
 from . import toolchain
 
 RA, SP, T0 = 1, 2, 5
 REGISTERS = range(32)
 MAX_CALLS = 12
+ADDRESSES_A_CALL = 5000
 RUNTIME_FUNCTIONS = {"npu_runtime_main", "_start", "__wrap_main"}
 
 # picolibc's prologues call these through t0, and that is where a stack overflows. They have no
@@ -34,6 +36,7 @@ class Frame:
     function: str
     source: str | None
     users: bool
+    file: str | None = None  # a name that opens from the current folder
 
 
 @dataclass(frozen=True)
@@ -81,13 +84,14 @@ def _frame(function: str, location: str) -> Frame:
     project = path.is_relative_to(paths.GUEST) and path.parent.name != "examples"
     library = "newlib" in path.parts or "libgcc" in path.parts
     users = not project and not library
-    if library:
-        path = Path(path.name)  # the folder is one on the library's build machine
-    elif path.is_relative_to(Path.cwd()):
+    generated = path.name == "model.c" and f"/{files.PRIVATE_PREFIX}" in file
+    if library or generated:
+        # The folder is on the library's build machine, or is temporary.
+        return Frame(function, f"{path.name}:{line}", users, str(path))
+    if path.is_relative_to(Path.cwd()):
         path = path.relative_to(Path.cwd())
-    elif project:
-        path = path.relative_to(paths.ROOT)
-    return Frame(function, f"{path}:{line}", users)
+    shown = path.relative_to(paths.ROOT) if project and path.is_absolute() else path
+    return Frame(function, f"{shown}:{line}", users, str(path))
 
 
 class Symbols:
@@ -181,15 +185,24 @@ class Symbols:
             sites.append(registers[RA] - 1)
         return sites
 
+    def frames_at_each(self, addresses: list[int]) -> dict[int, list[Frame]]:
+        """The functions inlined at each address, innermost first, and the one that holds them."""
+        if not self._elf:
+            return {}
+        new = [address for address in addresses if address not in self._frames]
+        for first in range(0, len(new), ADDRESSES_A_CALL):
+            some = new[first:first + ADDRESSES_A_CALL]
+            arguments = ["-a", "-f", "-i", "-e", str(self._elf.absolute()), *map(hex, some)]
+            answers = re.split(r"(?m)^0x[0-9a-f]+$", toolchain.run_tool("addr2line",
+                                                                        arguments).stdout)
+            for address, answer in zip(some, answers[1:]):
+                lines = [line for line in answer.split("\n")[1:] if "addr2line: " not in line]
+                self._frames[address] = [_frame(function, location) for function, location
+                                         in zip(lines[::2], lines[1::2]) if function != "??"]
+        return {address: self._frames.setdefault(address, []) for address in addresses}
+
     def _frames_at(self, address: int) -> list[Frame]:
-        if address not in self._frames:
-            assert self._elf
-            arguments = ["-f", "-i", "-e", str(self._elf.absolute()), hex(address)]
-            lines = toolchain.run_tool("addr2line", arguments).stdout.splitlines()
-            lines = [line for line in lines if "addr2line: " not in line]
-            self._frames[address] = [_frame(function, location) for function, location
-                                     in zip(lines[::2], lines[1::2]) if function != "??"]
-        return self._frames[address]
+        return self.frames_at_each([address])[address]
 
     def stack(self, cpu: Cpu) -> Stack:
         frames: list[Frame] = []

@@ -145,6 +145,8 @@ def add_setup(parser: Parser) -> None:
     add("--attach", action="store_true", help="like --gdb, and start gdb in this terminal")
     parser.writes(add("--trace", type=Path, metavar="FILE", help="record every bus access"),
                   ".trace")
+    parser.writes(add("--profile", type=Path, metavar="FILE",
+                      help="show where the cycles go, and write that in Callgrind's format"))
 
 
 def setup_of(arguments: Namespace) -> Setup:
@@ -160,7 +162,7 @@ def setup_of(arguments: Namespace) -> Setup:
     if arguments.gdb or arguments.attach or arguments.gdb_port:
         debugger = Debugger(arguments.gdb_port, arguments.attach)
     return Setup(machine, build_of(arguments), Limits(arguments.timeout, arguments.max_cycles),
-                 Probes(arguments.trace, debugger))
+                 Probes(arguments.trace, debugger, arguments.profile))
 
 
 def add_kernel_test(parser: Parser) -> Callable[..., argparse.Action]:

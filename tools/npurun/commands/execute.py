@@ -11,6 +11,7 @@ from ..diagnose.outcome import run_program
 from ..emulator import console
 from ..emulator.command_line import Program
 from ..formats import files
+from ..profile.show import show_profile
 from ..report import Failure, Report, say
 from ..settings import Build, Machine
 from . import view
@@ -46,8 +47,10 @@ def run(arguments: Namespace, report: Report) -> None:
     with (view.viewed_setup(arguments, arguments.inputs[0].name, report) as setup,
           files.private_folder() as folder):
         program = _prepare(arguments.inputs, setup.build, setup.machine, folder)
-        run_program(program, setup, seconds=SECONDS, output=console.to_stdout,
-                    takes_input=True).fill(report)
+        outcome = run_program(program, setup, seconds=SECONDS, output=console.to_stdout,
+                              takes_input=True)
+        show_profile(outcome.profile.whole(), "the whole run", setup, report)
+        outcome.fill(report)
         if report.reason in ("ok", "exit"):
             say("exit status {status} after {cycles:,} cycles, {ldtile:,} LDTILE, {tmul:,} TMUL; "
                 .format(status=report.status, **report.counters)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from ..cycle_text import cpu_and_time
 from ..formats import files
 from ..jobs.guests import KERNELS
+from ..profile.show import show_profile
 from ..report import FAILED, Failure, Report, say
 from ..settings import Setup
 from . import view
@@ -35,6 +36,10 @@ def _with_our_kernel(product: "Product", setup: Setup, report: Report) -> Any:
     from ..jobs.products import multiply
 
     outcome, calls = multiply([product], setup)
+    if outcome.ending.status:
+        show_profile(outcome.profile.whole(), "the whole run", setup, report)
+    else:
+        show_profile(calls[0].profile, "the kernel's call", setup, report)
     outcome.fill(report)
     if report.reason == "exit":
         report.fail(FAILED, "failed", "npu_gemm timed out: BUSY stayed 1")
@@ -55,6 +60,8 @@ def _with_their_kernel(product: "Product", function: str, arguments: Namespace, 
         submission = Submission(setup, function, folder,
                                 own_kernel=arguments.function or arguments.kernel == "auto")
         verdict = submission.run([product], arguments.seed, setup.limits)
+        show_profile(verdict.profile, "the whole run" if verdict.c is None else "the kernel's call",
+                     setup, report)
         verdict.outcome.fill(report)
     report.counters = verdict.counters
     report.extra.update(function=function, borrowed=submission.borrowed,

@@ -3,19 +3,29 @@
 
 import sys
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from .. import events
-from ..build.symbols import Symbols, symbols_of
+from ..build.symbols import symbols_of
 from ..cycle_text import cycle_table
 from ..definitions import RAM_BASE, START_ADDRESSES
 from ..emulator import console, qemu
 from ..emulator.command_line import Program
+from ..profile.counts import Recording
 from ..report import (FAILED, LAST_GUEST_STATUS, LIMIT, MISUSE, OK, RTL_MISMATCH, TRAP, Ending,
                       Failure, Json, Report, say)
 from ..rtl.differences import describe_difference, difference_json
 from ..settings import Machine, Setup
 from . import traps
 from .findings import FindingLog
+
+
+@dataclass(frozen=True)
+class Marks:
+    """The marks that a job's guest makes. A user's code could make others."""
+
+    count: int = 0
+    function: str | None = None
 
 
 def _print_regions(regions: list[Json], machine: Machine) -> None:
@@ -28,23 +38,33 @@ def _print_regions(regions: list[Json], machine: Machine) -> None:
 
 
 class Outcome:
-    def __init__(self, symbols: Symbols, setup: Setup, quiet: bool) -> None:
-        self._symbols = symbols
+    def __init__(self, program: Program, setup: Setup, quiet: bool, marks: Marks) -> None:
+        self._symbols = symbols_of(program.symbols)
+        self._wanted = marks
         self._setup = setup
-        self._log = FindingLog(symbols, quiet)
+        self._log = FindingLog(self._symbols, quiet)
         self._trap: events.Trap | None = None
         self._difference: events.Difference | None = None
         self._timed_out: qemu.TimedOut | None = None
         self._summary: events.Summary | None = None
         self.marks: list[events.Mark] = []
+        self.profile = Recording(program)
         self.ending = OK
+
+    def _is_wanted(self, mark: events.Mark) -> bool:
+        function = self._wanted.function
+        return len(self.marks) < self._wanted.count and (
+            not function or self._symbols.is_within(mark.pc, function))
 
     def add(self, event: object) -> None:
         match event:
             case events.Finding():
                 self._log.add(event)
-            case events.Mark():
+            case events.Mark() if self._is_wanted(event):
                 self.marks.append(event)
+                self.profile.cut(event)
+            case events.Profile():
+                self.profile.add(event)
             case events.Trap():
                 self._trap = event
             case events.Difference():
@@ -137,10 +157,10 @@ class Outcome:
 
 def run_program(program: Program, setup: Setup, *, seconds: float,
                 output: console.Output = console.to_stderr, takes_input: bool = False,
-                quiet: bool = False, watch: Callable[[object], None] = lambda event: None
-                ) -> Outcome:
+                quiet: bool = False, marks: Marks = Marks(),
+                watch: Callable[[object], None] = lambda event: None) -> Outcome:
     """Findings are printed as they happen, unless `quiet`. `watch` sees every event too."""
-    outcome = Outcome(symbols_of(program.symbols), setup, quiet)
+    outcome = Outcome(program, setup, quiet, marks)
 
     def on_event(event: object) -> None:
         watch(event)

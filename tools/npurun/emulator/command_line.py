@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .. import paths
+from ..build.functions import functions_of
 from ..definitions import BOARD_RAM_END, MIB, START_ADDRESSES
 from ..rtl import verilator
-from ..settings import Machine
+from ..settings import Machine, Probes
 from .ram import DEFAULT_SIZE, Ram
 
 
@@ -42,7 +43,7 @@ def _cpu(machine: Machine, timer: Timer | None) -> str:
     return ",".join(["rv32i", *(f"{feature}=on" for feature in features)])
 
 
-def for_run(program: Program, machine: Machine, max_cycles: int | None, trace: Path | None,
+def for_run(program: Program, machine: Machine, max_cycles: int | None, probes: Probes,
             folder: Path) -> list[str]:
     """QEMU must be started in the folder, and be given a chardev called `report`."""
 
@@ -83,7 +84,11 @@ def for_run(program: Program, machine: Machine, max_cycles: int | None, trace: P
         supervisor += f",keep-meter={'on' if program.may_use_meter else 'off'}"
     if timer := program.timer:
         npu += f",timer={timer.address:#x},timer-bits={timer.bits}"
-    if trace:
+    if probes.profile:
+        starts = functions_of(program.symbols, program.image, machine.boot).starts
+        (folder / "functions").write_text("".join(f"{start:x}\n" for start in starts))
+        npu += ",profile=on,profile-functions=functions"
+    if trace := probes.trace:
         arguments += ["-chardev", f"file,id=trace,path={link('trace', trace)}"]
         npu += ",bus-trace=trace"
     if design := machine.rtl:

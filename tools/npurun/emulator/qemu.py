@@ -26,6 +26,7 @@ SECONDS_TO_STOP = 10
 # Slower than any host, so that the default time-out never comes before --max-cycles.
 SLOWEST_CYCLES_A_SECOND = 500_000
 RTL_SLOWDOWN = 20
+PROFILE_SLOWDOWN = 10
 SHOWN_RTL_OUTPUT = 64 << 10
 PR_SET_PDEATHSIG = 1
 
@@ -109,13 +110,14 @@ def run(program: Program, setup: Setup, on_event: Callable[[object], None], *, s
     time-out that suits the job, unless the user gave one."""
     machine, limits, gdb = setup.machine, setup.limits, setup.probes.debugger
     seconds = limits.timeout or (seconds * (RTL_SLOWDOWN if machine.rtl else 1)
+                                 * (PROFILE_SLOWDOWN if setup.probes.profile else 1)
                                  + (limits.max_cycles or 0) / SLOWEST_CYCLES_A_SECOND)
     with files.private_folder() as folder, ExitStack() as stack:
         console = stack.enter_context(
             Console(folder, output, takes_input and not (gdb and gdb.attach)))
         report, *sockets = [stack.enter_context(end) for end in socket.socketpair()]
         arguments = [*console.arguments, "-chardev", f"socket,id=report,fd={sockets[0].fileno()}",
-                     *command_line.for_run(program, machine, limits.max_cycles, setup.probes.trace,
+                     *command_line.for_run(program, machine, limits.max_cycles, setup.probes,
                                            folder)]
         supervision = _deadline(seconds)
         if gdb:

@@ -12,6 +12,7 @@ from typing import BinaryIO
 
 from ..report import Failure
 
+PRIVATE_PREFIX = "npu-run-"
 SOURCE_SUFFIXES = {".c", ".cpp", ".cc", ".cxx", ".h", ".hpp", ".s", ".ld", ".v", ".sv", ".tflite"}
 DATA_SUFFIXES = {".npy", ".csv", ".tsv", ".trace", ".elf", ".bin"}
 
@@ -80,5 +81,5 @@ def write_file(path: Path, contents: bytes) -> None:
 
 @contextmanager
 def private_folder() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="npu-run-") as folder:
+    with tempfile.TemporaryDirectory(prefix=PRIVATE_PREFIX) as folder:
         yield Path(folder).resolve()

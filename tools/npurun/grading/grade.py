@@ -8,6 +8,8 @@ from ..cycle_text import cycle_table
 from ..diagnose.findings import print_finding
 from ..formats import files
 from ..jobs.products import multiply
+from ..profile.counts import sum_of
+from ..profile.show import show_profile
 from ..report import COUNTERS, FAILED, Failure, Json, Report, say
 from ..settings import Machine, Setup
 from .cases import Case
@@ -93,6 +95,7 @@ def grade(function: str, cases: list[Case], seed: int, setup: Setup, report: Rep
                       "the name of one case, such as 8x8x8")
     report.extra["seed"] = seed
     results: list[Json] = []
+    profiles = []
     with files.private_folder() as folder:
         submission = Submission(setup, function, folder)
         for case, baselines in zip(cases, _baselines(cases, machine, seed)):
@@ -101,7 +104,9 @@ def grade(function: str, cases: list[Case], seed: int, setup: Setup, report: Rep
             limits = replace(setup.limits, max_cycles=setup.limits.max_cycles or allowance)
             verdict = submission.run(case.products(seed), seed, limits, quiet=not gdb)
             results.append(_case_json(case, verdict, baselines))
+            profiles.append(verdict.profile)
             if verdict.ending.reason == "timeout":
                 say(f"{case.name} timed out, so the cases after it are not run")
                 break
+        show_profile(sum_of(profiles), "all the cases", setup, report)
         _conclude(results, submission, machine, report)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ..diagnose.outcome import Outcome
 from ..events import Counters
 from ..jobs.products import Call
+from ..profile.counts import Counts
 from ..report import FAILED, OK, Ending, Json
 
 
@@ -16,6 +17,7 @@ from ..report import FAILED, OK, Ending, Json
 class Verdict:
     outcome: Outcome
     counters: Counters
+    profile: Counts  # of the same part of the run as the counters
     ending: Ending
     first_wrong: Json | None = None
     c: NDArray[np.int32] | None = None
@@ -59,15 +61,15 @@ def _judge_call(outcome: Outcome, call: Call) -> Verdict:
     if changed.any():
         problems.append(_describe_stray(call, call.place.start + int(changed.argmax())))
     ending = Ending(FAILED, "failed", "; ".join(problems)) if problems else OK
-    return Verdict(outcome, call.counters, ending, wrong, call.c)
+    return Verdict(outcome, call.counters, call.profile, ending, wrong, call.c)
 
 
 def judge(outcome: Outcome, calls: list[Call], expected_calls: int) -> Verdict:
     """The verdict is on the first call that fails, or else on the last."""
     if outcome.ending.reason not in ("ok", "exit"):
-        return Verdict(outcome, outcome.totals, outcome.ending)
+        return Verdict(outcome, outcome.totals, outcome.profile.whole(), outcome.ending)
     if len(calls) < expected_calls:
-        return Verdict(outcome, outcome.totals,
+        return Verdict(outcome, outcome.totals, outcome.profile.whole(),
                        Ending(FAILED, "failed", "the program ended before the kernel returned"))
     verdicts = [_judge_call(outcome, call) for call in calls]
     return next((verdict for verdict in verdicts if verdict.ending.status), verdicts[-1])

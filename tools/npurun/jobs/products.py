@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ..build.symbols import symbols_of
-from ..diagnose.outcome import Outcome, run_program
+from ..diagnose.outcome import Marks, Outcome, run_program
 from ..emulator import console
 from ..emulator.command_line import Program
 from ..events import Counters
 from ..formats import files
+from ..profile.counts import Counts
 from ..settings import Setup
 from . import guests
 from .layout import Layout, Place, Product
@@ -34,6 +34,7 @@ class Call:
     product: Product
     place: Place
     counters: Counters
+    profile: Counts
     c: NDArray[np.int32]
     before: bytes  # for a user's kernel, all of the product's memory
     after: bytes
@@ -59,10 +60,9 @@ def multiply(products: list[Product], setup: Setup, *, user_program: Path | None
     with files.private_folder() as folder:
         ram = layout.to_ram(folder)
         outcome = run_program(Program(elf, elf, ram), setup, output=output, quiet=quiet,
-                              seconds=_seconds_allowed(products, setup), watch=watch)
-        # A user's kernel could send marks of its own.
-        marks = [mark for mark in outcome.marks
-                 if not user_program or symbols_of(elf).is_within(mark.pc, HARNESS)]
+                              seconds=_seconds_allowed(products, setup), watch=watch,
+                              marks=Marks(2 * len(products), HARNESS if user_program else None))
+        marks = outcome.marks
         for product, place, before, first, last in zip(products, layout.places, layout.contents,
                                                        marks[::2], marks[1::2]):
             if not user_program:
@@ -72,5 +72,6 @@ def multiply(products: list[Product], setup: Setup, *, user_program: Path | None
             else:
                 break
             c = np.frombuffer(data, np.dtype("<i4")).reshape(product.shape[:2])
-            calls.append(Call(product, place, last.since(first), c, before, last.data))
+            calls.append(Call(product, place, last.since(first),
+                              outcome.profile.between(first, last), c, before, last.data))
     return outcome, calls

@@ -11,6 +11,7 @@ from ..emulator import console, cpus
 from ..emulator.command_line import Program
 from ..emulator.ram import Ram
 from ..formats import files
+from ..profile.show import show_profile
 from ..report import Failure, Report, say
 from ..settings import Setup
 from . import guests, speed_table
@@ -73,6 +74,7 @@ def run_suites(names: Sequence[str], setup: Setup, report: Report, compare: bool
         table = speed_table.as_tap_comments(speeds, *([_student_speeds()] if compare else []))
         tap.held = table.encode() + re.sub(rb"(?m)^#.*\n", b"", tap.held)
     console.to_stdout(tap.held)
+    show_profile(outcome.profile.whole(), "the whole run", setup, report)
     outcome.fill(report)
 
     results = re.findall(r"^(ok|not ok) \d+ - (.*)$", _text(tap.shown), re.MULTILINE)

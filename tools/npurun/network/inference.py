@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 from .. import paths
 from ..build import cache, guest
 from ..definitions import MIB, RAM_BASE
-from ..diagnose.outcome import run_program
+from ..diagnose.outcome import Marks, run_program
 from ..emulator.command_line import Program
 from ..emulator.ram import Ram
 from ..events import Mark
 from ..formats import files, matrices
+from ..profile.show import show_profile
 from ..report import FAILED, Failure, Json, Report
 from ..settings import Machine, Setup
 from . import tflite
@@ -114,13 +115,21 @@ def infer(network: Network, samples: NDArray[np.int8], setup: Setup, report: Rep
         ram = Ram(folder, results_at + results_size)
         ram.write(address, struct.pack("<I", len(samples)) + samples.tobytes())
         outcome = run_program(Program(elf, elf, ram), setup,
-                              seconds=START_SECONDS + round(seconds * len(samples)))
+                              seconds=START_SECONDS + round(seconds * len(samples)),
+                              marks=Marks(len(network.layers) + 1,
+                                          "main" if setup.build.driver else None))
+        marks = outcome.marks
+        if outcome.ending.status or len(marks) <= len(network.layers):
+            show_profile(outcome.profile.whole(), "the whole run", setup, report)
+        else:
+            show_profile(outcome.profile.between(marks[0], marks[-1]), "the first sample", setup,
+                         report)
         outcome.fill(report)
         results = np.frombuffer(ram.read(results_at, results_size), np.int8)
-    if report.reason == "exit" or not report.status and len(outcome.marks) <= len(network.layers):
+    if report.reason == "exit" or not report.status and len(marks) <= len(network.layers):
         report.fail(FAILED, "failed", "a layer failed, or BUSY stayed 1")
     if report.status:
         return None
-    report.counters = outcome.marks[-1].since(outcome.marks[0])
-    report.extra.update(samples=len(samples), layers=_layer_results(network, outcome.marks))
+    report.counters = marks[-1].since(marks[0])
+    report.extra.update(samples=len(samples), layers=_layer_results(network, marks))
     return results.reshape(len(samples), -1)

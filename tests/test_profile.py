@@ -72,7 +72,9 @@ def test_exec_adds_up_on_every_machine(profiled, machine):
     result = profiled("exec", EXAMPLES / "v2.c", *machine)
     assert result.status == 0
     assert any(name.startswith("guest/runtime/entry.S:") for name in lines_of(result))
+    assert "npu_runtime_entry" in functions_of(result)
     assert ("(OpenSBI)" in lines_of(result)) == ("opensbi" in machine)
+    assert functions_of(result).get("(OpenSBI)", {"calls": 0})["calls"] <= 2
     assert (machine[1] if "--cpu" in machine else "cpi 3" if machine else "ideal") in result.err
 
 
@@ -109,6 +111,20 @@ def test_gdb_changes_no_entry(npu, tmp_path):
     for key in ("functions", "lines"):
         assert ({entry["source"]: entry["instructions"] for entry in report["profile"][key]}
                 == {entry["source"]: entry["instructions"] for entry in plain[key]})
+
+
+@pytest.mark.parametrize("last", ["continue", "kill"])
+def test_a_finding_under_gdb_adds_up(program, tmp_path, last):
+    source = program("int main(void) { WORD(NPU_REG_CMD) = 3; return WORD(0x20000300) & 0; }")
+    report = debug(tmp_path, [source, "--profile", "out.prof"], ["continue", last, last])[2]
+    assert report["findings"]
+    check_sums(report, tmp_path)
+
+
+def test_correct_rtl_has_the_models_profile(npu):
+    arguments = ["exec", EXAMPLES / "v2.c", "--cpu", "pipeline", "--profile", "out.prof"]
+    assert (npu(*arguments, "--rtl", ROOT / "tools/rtl/example").report["profile"]
+            == npu(*arguments).report["profile"])
 
 
 @pytest.mark.parametrize("options", [["--kernel", "v1"], ["--cpu", "pipeline-caches"],

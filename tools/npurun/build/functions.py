@@ -55,6 +55,7 @@ def _read_elf(path: Path) -> tuple[dict[int, bytes], list[Any]]:
                    and symbol["st_info"]["type"] in ("STT_FUNC", "STT_NOTYPE")]
         symbols.sort(key=lambda symbol: (symbol["st_info"]["type"] == "STT_FUNC",
                                          symbol["st_info"]["bind"] != "STB_LOCAL",
+                                         not symbol.name.startswith("__"),
                                          -len(symbol.name), symbol.name))
         code = {section["sh_addr"]: section.data() for section in sections.values()}
     # The linker puts markers such as _end in a section that they lie past the end of.

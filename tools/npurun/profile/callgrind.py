@@ -52,7 +52,7 @@ def text(counts: Counts, places: Places, cpu: str) -> str:
         total.add(cost)
     for (site, target), cost in sorted(counts.calls.items()):
         # A call that began before the counted part of the run is not in it.
-        if cost.calls:
+        if cost.calls and places.is_call(site, target):
             calls[places.function(site)][places.line(site), places.function(target)].add(cost)
 
     output = ["# callgrind format", "version: 1", "creator: npu-run", f"desc: {_name(cpu)}",

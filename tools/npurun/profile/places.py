@@ -60,6 +60,11 @@ class Places:
     def function(self, address: int) -> Function:
         return self._functions.at(address)
 
+    def is_call(self, site: int, target: int) -> bool:
+        """Firmware is shown as one function, and its calls within itself say nothing."""
+        callee = self.function(target)
+        return callee.in_program or callee != self.function(site)
+
     def _place(self, function: Function, frame: Frame | None) -> Place:
         if frame and frame.source:
             return Place(frame.source, frame.file, int(frame.source.rpartition(":")[2]))

@@ -33,8 +33,8 @@ def _functions(counts: Counts, places: Places) -> list[Json]:
     own: dict[Function, Cost] = defaultdict(Cost)
     for address, cost in sorted(counts.sites.items()):
         own[places.function(address)].add(cost)
-    for (_, target), cost in counts.calls.items():
-        if cost.calls:
+    for (site, target), cost in counts.calls.items():
+        if cost.calls and places.is_call(site, target):
             own[places.function(target)].calls += cost.calls
     return [{"name": function.name, **_entry(places.definition(function), cost),
              "calls": cost.calls}

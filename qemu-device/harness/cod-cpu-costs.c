@@ -57,6 +57,12 @@ static void cod_costs_jump(CpuTiming *t, uint32_t first_pc, uint32_t pc,
     cpu_predict(t, pc, next_pc);
 }
 
+static void cod_costs_load_use(CpuTiming *t, uint32_t unused_pc, uint32_t pc,
+                               uint32_t unused)
+{
+    cpu_wait_for_load(t, pc);
+}
+
 typedef typeof(cod_costs_fetch) CodCostsFn;
 
 /* Calls @fn for the instructions not yet fetched, up to the one at @address. */
@@ -103,22 +109,29 @@ static void gen_set_just_loaded(CodCpuCosts *s, unsigned reg)
                    offsetof(CpuTiming, just_loaded));
 }
 
+/* The load has been fetched, and the instruction that uses it has not. */
+static void gen_wait_for_load(CodCpuCosts *s, const RISCVInsnInfo *info)
+{
+    gen_call(s, cod_costs_load_use, info, info->address, tcg_constant_tl(0));
+}
+
 /* The first instruction of a block may follow a load in another block. */
 static void gen_load_use_across_blocks(CodCpuCosts *s,
+                                       const RISCVInsnInfo *info,
                                        const CpuInstruction *insn)
 {
-    TCGLabel *no_load = gen_new_label();
+    TCGLabel *done = gen_new_label();
     TCGv reg = tcg_temp_new();
 
     tcg_gen_ld_i32(reg, tcg_constant_ptr(s->timing),
                    offsetof(CpuTiming, just_loaded));
-    tcg_gen_brcondi_tl(TCG_COND_EQ, reg, 0, no_load);
+    tcg_gen_brcondi_tl(TCG_COND_EQ, reg, 0, done);
+    gen_set_just_loaded(s, 0);
     tcg_gen_shr_tl(reg, tcg_constant_tl(cpu_registers_read(insn)), reg);
     tcg_gen_andi_tl(reg, reg, 1);
-    tcg_gen_muli_tl(reg, reg, s->timing->cpu.ticks[CPU_LOAD_USE]);
-    gen_pay(s, 0, reg);
-    gen_set_just_loaded(s, 0);
-    gen_set_label(no_load);
+    tcg_gen_brcondi_tl(TCG_COND_EQ, reg, 0, done);
+    gen_wait_for_load(s, info);
+    gen_set_label(done);
 }
 
 static TCGv gen_sum(TCGv base, int32_t offset)
@@ -236,9 +249,13 @@ static void cod_costs_before_insn(RISCVInstrument *instrument,
     }
 
     if (info->first && ticks[CPU_LOAD_USE]) {
-        gen_load_use_across_blocks(s, &insn);
+        gen_load_use_across_blocks(s, info, &insn);
     } else if (cpu_registers_read(&insn) & 1u << s->just_loaded) {
-        s->pending_ticks += ticks[CPU_LOAD_USE];
+        if (s->timing->cpu.icache.words && ticks[CPU_LOAD_USE]) {
+            gen_wait_for_load(s, info);
+        } else {
+            s->pending_ticks += ticks[CPU_LOAD_USE];
+        }
     }
     s->just_loaded = insn.loads;
     s->first_unfetched = MIN(s->first_unfetched, info->address);

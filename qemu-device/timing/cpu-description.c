@@ -17,6 +17,7 @@ typedef enum Unit {
     EXTRA_CYCLES,
     POWER_OF_TWO,
     MEGAHERTZ,
+    WHOLE_NUMBER,
 } Unit;
 
 typedef struct Key {
@@ -61,12 +62,16 @@ static const Key keys[] = {
     EXTRA(CPU_WRITE_BACK, "dcache", "write-back"),
     EXTRA(CPU_MISPREDICT, "predictor", "mispredict"),
     SIZE("cycles", "shift-step-bits", shift_step_bits, 32),
+    { "cycles", "shift-free-steps", MEMBER(shift_free_steps), WHOLE_NUMBER,
+      0, 31 },
     SIZE("icache", "words", icache.words, CPU_MAX_CACHE_WORDS),
     SIZE("icache", "line-words", icache.line_words, CPU_MAX_LINE_WORDS),
     SIZE("dcache", "words", dcache.words, CPU_MAX_CACHE_WORDS),
     SIZE("dcache", "line-words", dcache.line_words, CPU_MAX_LINE_WORDS),
     SIZE("predictor", "entries", predictor_entries, CPU_MAX_PREDICTOR_ENTRIES),
     SIZE("predictor", "counter-bits", predictor_bits, 2),
+    { "predictor", "confidence", MEMBER(predictor_confidence), WHOLE_NUMBER,
+      0, 1 },
     { "clock", "mhz", MEMBER(hertz), MEGAHERTZ, 0.001, 4000 },
 };
 
@@ -88,6 +93,11 @@ const char *cpu_cost_section(CpuCost cost)
 const char *cpu_cost_key(CpuCost cost)
 {
     return keys[cost].name;
+}
+
+double cpu_cost_least(CpuCost cost)
+{
+    return keys[cost].least;
 }
 
 /* Keeps the first error.  Returns false. */
@@ -146,7 +156,7 @@ static int find_key(const char *section, const char *name)
 
 static bool refuse_key(Parser *parser, const char *section, const char *name)
 {
-    char known[200] = "";
+    char known[220] = "";
 
     for (int i = 0; i < KEYS; i++) {
         size_t used = strlen(known);
@@ -172,7 +182,9 @@ static bool parse_value(Parser *parser, const Key *key, const char *text)
         [EXTRA_CYCLES] = CPU_TICKS_PER_CYCLE,
         [POWER_OF_TWO] = 1,
         [MEGAHERTZ] = 1e6,
+        [WHOLE_NUMBER] = 1,
     };
+    const char *kind = "number";
     char *end;
     double number = strtod(text, &end);
     bool valid = end != text && !*end &&
@@ -181,12 +193,14 @@ static bool parse_value(Parser *parser, const Key *key, const char *text)
 
     if (key->unit == POWER_OF_TWO) {
         valid = valid && value == number && !(value & (value - 1));
+        kind = "power of two";
+    } else if (key->unit == WHOLE_NUMBER) {
+        valid = valid && value == number;
+        kind = "whole number";
     }
     if (!valid) {
         return fail(parser, parser->line, "%s must be a %s from %g to %g, not "
-                    "'%.40s'", key->name,
-                    key->unit == POWER_OF_TWO ? "power of two" : "number",
-                    key->least, key->most, text);
+                    "'%.40s'", key->name, kind, key->least, key->most, text);
     }
     memcpy((char *)parser->cpu + key->offset, &value, sizeof(value));
     return true;

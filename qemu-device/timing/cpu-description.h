@@ -60,16 +60,18 @@ typedef struct CpuCacheSize {
 typedef struct CpuDescription {
     uint32_t ticks[CPU_COSTS];
     uint32_t shift_step_bits;
+    uint32_t shift_free_steps;
     CpuCacheSize icache;
     CpuCacheSize dcache;
     uint32_t predictor_entries;     /* 0 for no predictor */
     uint32_t predictor_bits;
+    uint32_t predictor_confidence;  /* 1 if it counts right guesses */
     uint32_t hertz;                 /* 0 if it is not known */
 } CpuDescription;
 
 typedef struct CpuParseError {
     int line;
-    char text[256];
+    char text[320];
 } CpuParseError;
 
 /* Returns false, and fills in @error, if @text is not a valid description. */
@@ -79,5 +81,8 @@ bool cpu_description_parse(const char *text, CpuDescription *cpu,
 /* The section and the key that a cost has in the file. */
 const char *cpu_cost_section(CpuCost cost);
 const char *cpu_cost_key(CpuCost cost);
+
+/* The fewest cycles that the file may give for a cost. */
+double cpu_cost_least(CpuCost cost);
 
 #endif

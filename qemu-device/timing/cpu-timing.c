@@ -69,6 +69,15 @@ void cpu_fetch(CpuTiming *t, uint32_t first_pc, uint32_t last_pc)
     }
 }
 
+/* While a missing instruction is fetched, the load before it finishes. */
+void cpu_wait_for_load(CpuTiming *t, uint32_t pc)
+{
+    if (!t->cpu.icache.words ||
+        *line_for(&t->icache, pc) == tag_for(&t->icache, pc)) {
+        pay(t, CPU_LOAD_USE, 1);
+    }
+}
+
 /* A miss of either kind loads the line, after writing back a changed one. */
 void cpu_access(CpuTiming *t, uint32_t address, bool store)
 {
@@ -86,12 +95,43 @@ void cpu_access(CpuTiming *t, uint32_t address, bool store)
     *line |= store ? LINE_DIRTY : 0;
 }
 
+/* Only a taken branch gets an entry.  Its counter goes up when it is taken. */
+static void learn_direction(CpuPrediction *entry, uint32_t trusted_from,
+                            uint32_t pc, uint32_t next_pc)
+{
+    if (next_pc == pc + 4) {
+        entry->counter -= entry->pc == pc && entry->counter > 0;
+    } else if (entry->pc == pc) {
+        entry->counter += entry->counter < 2 * trusted_from - 1;
+        entry->target = next_pc;
+    } else {
+        *entry = (CpuPrediction) { pc, next_pc, trusted_from };
+    }
+}
+
+/*
+ * Any branch gets an entry.  Its counter goes up when the guess is right, and
+ * the entry is replaced once it is no longer trusted.
+ */
+static void learn_confidence(CpuPrediction *entry, uint32_t trusted_from,
+                             uint32_t pc, uint32_t next_pc, bool right)
+{
+    uint32_t highest = 2 * trusted_from - 1;
+
+    if (entry->pc == pc && entry->counter >= trusted_from) {
+        entry->counter = right ? highest : entry->counter - 1;
+    } else {
+        *entry = (CpuPrediction) {
+            pc, next_pc, right ? highest : trusted_from,
+        };
+    }
+}
+
 /* Branches and jumps share one buffer.  An unknown one is guessed not taken. */
 void cpu_predict(CpuTiming *t, uint32_t pc, uint32_t next_pc)
 {
     uint32_t entries = t->cpu.predictor_entries;
-    uint32_t weakly_taken = t->cpu.predictor_bits;
-    bool taken = next_pc != pc + 4;
+    uint32_t trusted_from = t->cpu.predictor_bits;
     CpuPrediction *entry;
     uint32_t guess;
 
@@ -99,7 +139,7 @@ void cpu_predict(CpuTiming *t, uint32_t pc, uint32_t next_pc)
         return;
     }
     entry = &t->predictions[pc / 4 & (entries - 1)];
-    guess = entry->pc == pc && entry->counter >= weakly_taken ? entry->target
+    guess = entry->pc == pc && entry->counter >= trusted_from ? entry->target
                                                               : pc + 4;
     if (guess != next_pc) {
         pay(t, CPU_MISPREDICT, 1);
@@ -107,30 +147,33 @@ void cpu_predict(CpuTiming *t, uint32_t pc, uint32_t next_pc)
             pay(t, CPU_WRONG_PATH_MISS, fetch_line(&t->icache, guess));
         }
     }
-
-    if (!taken) {
-        entry->counter -= entry->pc == pc && entry->counter > 0;
-    } else if (entry->pc == pc) {
-        entry->counter += entry->counter < 2 * weakly_taken - 1;
-        entry->target = next_pc;
+    if (t->cpu.predictor_confidence) {
+        learn_confidence(entry, trusted_from, pc, next_pc, guess == next_pc);
     } else {
-        *entry = (CpuPrediction) { pc, next_pc, weakly_taken };
+        learn_direction(entry, trusted_from, pc, next_pc);
     }
 }
 
-/* A serial shifter moves shift_step_bits a step, and the rest one by one. */
+/*
+ * A serial shifter moves shift_step_bits a step, and the rest one by one.  Its
+ * first steps can be free, because the next fetch takes as long.
+ */
 unsigned cpu_shift_steps(const CpuDescription *cpu, uint32_t amount)
 {
-    amount %= 32;
-    return amount / cpu->shift_step_bits + amount % cpu->shift_step_bits;
+    unsigned bits = amount % 32;
+    unsigned steps = bits / cpu->shift_step_bits + bits % cpu->shift_step_bits;
+
+    return steps > cpu->shift_free_steps ? steps - cpu->shift_free_steps : 0;
 }
 
 void cpu_run(CpuTiming *t, const CpuInstruction *insn, const CpuExecution *run)
 {
     CpuCost cost = insn->cost;
 
+    if (cpu_registers_read(insn) >> t->just_loaded & 1) {
+        cpu_wait_for_load(t, run->pc);
+    }
     cpu_fetch(t, run->pc, run->pc);
-    pay(t, CPU_LOAD_USE, cpu_registers_read(insn) >> t->just_loaded & 1);
     t->just_loaded = insn->loads;
 
     if (cpu_uses_memory(insn)) {

@@ -63,6 +63,9 @@ void cpu_fetch(CpuTiming *t, uint32_t first_pc, uint32_t last_pc);
 void cpu_access(CpuTiming *t, uint32_t address, bool store);
 void cpu_predict(CpuTiming *t, uint32_t pc, uint32_t next_pc);
 
+/* For an instruction that uses the load just before it, ahead of its fetch. */
+void cpu_wait_for_load(CpuTiming *t, uint32_t pc);
+
 /* How many times a shift pays CPU_SHIFT_STEP. */
 unsigned cpu_shift_steps(const CpuDescription *cpu, uint32_t amount);
 

@@ -80,6 +80,13 @@ TEST(a_serial_shift_pays_for_each_step)
     assert_int_equal(ticks_of(SRA_A0_A1_A2, (CpuExecution){.operand = 32 + 31}), 490 + 10 * 80);
 }
 
+TEST(the_first_steps_of_a_shift_can_be_free)
+{
+    describe("[cycles]\nalu=6\nshift-step=1\nshift-step-bits=4\nshift-free-steps=2");
+    assert_int_equal(CYCLES(SRA_A0_A1_A2, .operand = 1), 6);
+    assert_int_equal(CYCLES(SRA_A0_A1_A2, .operand = 31), 14);
+}
+
 static uint64_t cycles_of_pair(uint32_t first, uint32_t second)
 {
     uint64_t cycles = CYCLES(first, 0);
@@ -95,6 +102,15 @@ TEST(only_the_next_instruction_waits_for_a_load)
     assert_int_equal(cycles_of_pair(LW_A1_MINUS_8_SP, SB_A1_MINUS_33_A0), 8);
     assert_int_equal(cycles_of_pair(LW_A1_MINUS_8_SP, LUI_A1), 2);
     assert_int_equal(cycles_of_pair(LW_ZERO_0_SP, LUI_A1), 2);
+}
+
+TEST(a_fetch_miss_hides_the_wait_for_a_load)
+{
+    describe("[cycles]\nalu=1\nload-use=100\n[icache]\nwords=16\nmiss=10");
+    assert_int_equal(CYCLES(LW_A1_MINUS_8_SP, .pc = RAM), 11);
+    assert_int_equal(CYCLES(ADD_A0_A1_A2, .pc = RAM + 4), 11);
+    assert_int_equal(CYCLES(LW_A1_MINUS_8_SP, .pc = RAM), 1);
+    assert_int_equal(CYCLES(ADD_A0_A1_A2, .pc = RAM + 4), 101);
 }
 
 TEST(the_icache_is_direct_mapped)
@@ -136,6 +152,15 @@ TEST(a_two_bit_predictor_misses_only_the_exit_of_a_known_loop)
     assert_int_equal(CYCLES(RET, .pc = RAM + 8, .next_pc = RAM + 400, .taken = true), 101);
     assert_int_equal(CYCLES(RET, .pc = RAM + 8, .next_pc = RAM + 400, .taken = true), 1);
     assert_int_equal(CYCLES(RET, .pc = RAM + 8, .next_pc = RAM + 800, .taken = true), 101);
+}
+
+TEST(a_confidence_predictor_also_learns_that_a_branch_is_not_taken)
+{
+    describe("[cycles]\nalu=1\n[predictor]\nentries=16\nconfidence=1\nmispredict=100");
+    assert_int_equal(cycles_of_loop(1), 1);
+    /* Two wrong guesses end the trust in that entry, and the third replaces it. */
+    assert_int_equal(cycles_of_loop(9), 409);
+    assert_int_equal(cycles_of_loop(9), 109);
 }
 
 TEST(a_misprediction_fetches_one_wrong_instruction)
@@ -183,6 +208,7 @@ TEST(a_mistake_is_named_with_its_line)
         {"[cycles]\nalu=1\n[icache]\nmiss=3", 4, "needs the key words"},
         {"[cycles]\nalu=1\n[dcache]\nwords=2\nline-words=4", 5, "larger than the cache"},
         {"[cycles]\nalu=1\n[predictor]\nmispredict=2", 4, "needs the key entries"},
+        {"[cycles]\nalu=1\n[predictor]\nconfidence=0.5", 4, "whole number from 0 to 1"},
         {"[cycles]\nload=1", 1, "needs the key alu"},
     };
     CpuDescription cpu;
@@ -201,10 +227,13 @@ int main(void)
         cmocka_unit_test(immediates_are_decoded),
         cmocka_unit_test(each_class_has_its_cost),
         cmocka_unit_test(a_serial_shift_pays_for_each_step),
+        cmocka_unit_test(the_first_steps_of_a_shift_can_be_free),
         cmocka_unit_test(only_the_next_instruction_waits_for_a_load),
+        cmocka_unit_test(a_fetch_miss_hides_the_wait_for_a_load),
         cmocka_unit_test(the_icache_is_direct_mapped),
         cmocka_unit_test(the_dcache_writes_back_and_leaves_devices_out),
         cmocka_unit_test(a_two_bit_predictor_misses_only_the_exit_of_a_known_loop),
+        cmocka_unit_test(a_confidence_predictor_also_learns_that_a_branch_is_not_taken),
         cmocka_unit_test(a_misprediction_fetches_one_wrong_instruction),
         cmocka_unit_test(a_file_as_people_save_it_reads_the_same),
         cmocka_unit_test(a_mistake_is_named_with_its_line),

@@ -17,7 +17,7 @@ from .report import CANNOT_RUN, Failure, Report, say
 # Each command, and its module in commands/.
 COMMANDS = {"suite": "suite", "matmul": "matmul", "exec": "execute", "image": "image",
             "infer": "infer", "demo": "demo", "replay": "replay", "view": "view", "bench": "bench",
-            "init": "init"}
+            "init": "init", "calibrate": "calibrate"}
 
 
 class Interrupted(BaseException):

@@ -182,11 +182,21 @@ class Description:
     most_cycles: int
 
 
+@dataclass(frozen=True)
+class Counts:
+    """A board image's run on a described CPU."""
+
+    costs: list[Json]  # the section, key and limits of each cost
+    marks: list[int]  # the cycle of each store of 0 to STATUS
+    times: list[list[int]]  # from each mark to the next, how often each cost was paid
+
+
 TYPES: dict[str, Any] = {
     "finding": Finding, "difference": Difference, "trap": Trap, "mark": Mark, "payload": Payload,
     "summary": Summary, "mismatch": Mismatch, "malformed": Malformed, "rtl-failure": RtlFailure,
     "totals": Totals, "signal": Signal, "note": Note, "ldtile": Ldtile, "tmul": Tmul,
-    "reset": Reset, "window": Window, "profile": Profile, "description": Description}
+    "reset": Reset, "window": Window, "profile": Profile, "description": Description,
+    "counts": Counts}
 BASE64_KEYS = ("stack", "data")
 
 

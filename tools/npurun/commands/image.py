@@ -7,6 +7,7 @@ import textwrap
 from pathlib import Path
 
 from ..build import guest, toolchain
+from ..calibration import loops
 from ..definitions import ABI, BOARD_RAM_END, HARDWARE, RAM_BASE, START_ADDRESSES
 from ..formats import files
 from ..report import Failure, Report, say
@@ -44,7 +45,7 @@ def timer(text: str) -> str:
 
 def add_arguments(parser: Parser) -> None:
     add = parser.add_argument
-    add("inputs", nargs="+", type=Path, metavar="FILE", help=".c, .cpp, .S and .h files")
+    add("inputs", nargs="*", type=Path, metavar="FILE", help=".c, .cpp, .S and .h files")
     parser.writes(add("-o", "--output", type=Path, metavar="OUT.bin", required=True),
                   *RESULT_SUFFIXES)
     add("--target", choices=["board", "monitor"], default="board",
@@ -52,6 +53,8 @@ def add_arguments(parser: Parser) -> None:
     add("--isa", choices=["rv32i", "rv32im"], default="rv32i", help="default: rv32i")
     add("--timer", type=timer, metavar="mtime|cycle|ADDRESS",
         help="where your CPU counts cycles, for npu_cycles(), regions and clocks")
+    add("--calibrate", action="store_true",
+        help="instead of FILEs: loops that measure your CPU, for the calibrate command")
     add("--board", action="store_true", help=argparse.SUPPRESS)
     add_build(parser)
 
@@ -74,10 +77,18 @@ def _instructions(elf: Path) -> dict[str, str]:
 def run(arguments: argparse.Namespace, report: Report) -> None:
     if arguments.board and arguments.isa != "rv32i":
         raise Failure("usage", "--board means --isa rv32i, so they cannot differ")
+    sources = [*arguments.inputs, *arguments.driver]
+    if arguments.calibrate and (sources or arguments.cflags):
+        raise Failure("usage", "--calibrate builds its own program, so give no FILE or --cflags")
+    if arguments.calibrate and not arguments.timer:
+        raise Failure("usage", "--calibrate needs your CPU's timer: add --timer mtime, "
+                      "--timer cycle or --timer ADDRESS")
+    if not arguments.calibrate and not arguments.inputs:
+        raise Failure("usage", "name a FILE to build, or give --calibrate")
     with files.private_folder() as folder:
         target = guest.Target(arguments.target, arguments.isa, timer=arguments.timer or "")
-        elf = guest.user_program([*arguments.inputs, *arguments.driver], target, arguments.cflags,
-                                 folder)
+        elf = (loops.build(target, folder) if arguments.calibrate
+               else guest.user_program(sources, target, arguments.cflags, folder))
         used = _instructions(elf)
         allowed = RV32I | MULTIPLY if arguments.isa == "rv32im" else RV32I
         csrs = "no CSRs"

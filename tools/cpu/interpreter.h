@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: MIT
+ *
+ * An RV32IM interpreter for board images, timed by cpu_run(). It starts much faster than QEMU, and
+ * it knows how often each cost was paid.
+ */
+#ifndef INTERPRETER_H
+#define INTERPRETER_H
+
+#include "../../guest/runtime/npu-abi.h"
+#include "model/npu-core.h"
+#include "timing/cpu-timing.h"
+
+typedef enum {
+    STEP_DONE,
+    STEP_MARK, /* it stored 0 to STATUS */
+    STEP_END,  /* it reached the final loop of the image */
+    STEP_FAULT,
+} step_t;
+
+/* Set pc, ram and timing. The rest starts at zero. */
+typedef struct {
+    uint32_t pc;
+    uint32_t x[32];
+    CpuTiming timing;
+    NpuCore npu;
+    uint64_t waited;       /* cycles spent waiting for the NPU's bus */
+    uint64_t last_request; /* the cycle of the latest NPU access */
+    uint64_t next_request; /* the earliest cycle for another one */
+    uint8_t ram[ABI_BOARD_RAM_END - ABI_RAM_BASE];
+} board_t;
+
+/* Runs one instruction. After a fault, pc is still its address. */
+step_t board_step(board_t *board);
+
+#endif

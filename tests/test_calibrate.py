@@ -136,7 +136,7 @@ def test_noise_round_a_log_changes_nothing(log, read):
 
 def test_a_log_that_is_cut_short_anywhere_is_refused(log, read):
     end = log.rindex("end") + len("end")
-    for length in [*range(0, end, 97), *range(end - 60, end)]:
+    for length in [*range(1, end, 97), *range(end - 60, end)]:
         with pytest.raises(Failure, match="cut short"):
             read(log[:length])
     with pytest.raises(Failure, match="cut short"):
@@ -156,7 +156,8 @@ def test_a_damaged_line_is_noticed(log, read):
 
 def test_a_wrong_log_gets_one_message_and_no_file(npu, tmp_path, log):
     (tmp_path / "my.ini").write_text("mine")
-    for text, words in [(log[:2000], "cut short"), ("", "image --calibrate"),
+    for text, words in [(log[:2000], "cut short"),
+                        ("hello", "image --calibrate"), ("", "empty"),
                         (re.sub(r"rv32i-\w+", "rv32i-0123abcd", log), "make the image again"),
                         (with_figures(log, lambda number, cycles: 0), "--timer")]:
         (tmp_path / "我的 log").write_text(text)
@@ -179,7 +180,7 @@ def test_a_bad_fit_gives_a_warning_and_a_valid_file(npu, tmp_path, log, change, 
 def test_a_csv_file_as_spreadsheets_save_it(tmp_path):
     for text in ["loop,my cpu\n0,12\n1,34\n",
                  '\ufeffTitle\r\n"loop";"my cpu"\r\n0;12\r\n;\r\n1; 34',
-                 "my cpu\tloop\n12\t0\n34\t1\n\n"]:
+                 "My CPU\tloop\n12.0\t0\n34\t1\n\n"]:
         (tmp_path / "c.csv").write_text(text)
         assert read_column(tmp_path / "c.csv", "my cpu") == [12, 34]
 

@@ -33,6 +33,8 @@ def _read_text(path: Path) -> str:
             whole.write(chunk)
             if whole.tell() > MAX_CHARACTERS:
                 raise Failure("bad-input", f"{path} is larger than {MAX_CHARACTERS >> 20} MiB")
+    if not whole.tell():
+        raise Failure("bad-input", f"{path} is empty")
     return whole.getvalue()
 
 
@@ -90,8 +92,9 @@ def read_log(path: Path) -> Log:
 
 
 def read_column(path: Path, name: str) -> list[int]:
-    """The numbers below the cell that holds `name`."""
-    lines = _read_text(path).replace("\ufeff", "").split("\n")
+    """The numbers below the cell that holds `name`, in either case."""
+    lines = _read_text(path).replace("\ufeff", "").lower().split("\n")
+    name = name.lower()
     for start, line in enumerate(lines):
         for delimiter in ",;\t":
             rows = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
@@ -109,6 +112,6 @@ def _cycles(place: str, row: list[str], heading: list[str], name: str) -> int:
     if any(cell.strip() for cell in row[len(heading):]):
         raise Failure("bad-input", f"{place}: the row has more values than there are columns")
     cell = "".join(row[heading.index(name):][:1]).strip()
-    if not re.fullmatch(r"[1-9]\d{0,11}", cell):
+    if not re.fullmatch(r"[1-9]\d{0,11}(\.00?)?", cell):
         raise Failure("bad-input", f"{place}: {cell[:40]!r} is not a positive whole number")
-    return int(cell)
+    return int(float(cell))

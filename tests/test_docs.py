@@ -4,17 +4,18 @@
 import re
 import subprocess
 
-from helpers import ROOT
+import pytest
+from helpers import ROOT, cross
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("[git]*/**/README.md")]
 
 
-def test_the_tutorial_prints_what_it_shows(tmp_path):
+def check_console_blocks(page, commands, tmp_path):
     for name in ("run.sh", "guest"):
         (tmp_path / name).symlink_to(ROOT / name)
-    blocks = re.findall(r"```console\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.S)
+    blocks = re.findall(r"```console\n(.*?)```", (ROOT / page).read_text(), re.S)
     steps = re.split(r"^\$ ", "".join(blocks), flags=re.M)[1:]
-    assert len(steps) == 6
+    assert len(steps) == commands
     for step in steps:
         command, *lines = step.splitlines()
         typed = "".join(line[6:] + "\n" for line in lines if line.startswith("(gdb) "))
@@ -24,6 +25,16 @@ def test_the_tutorial_prints_what_it_shows(tmp_path):
         for piece in (piece for line in shown for piece in line.split("...")):
             assert piece in output
             output = output[output.index(piece) + len(piece):]
+
+
+def test_the_tutorial_prints_what_it_shows(tmp_path):
+    check_console_blocks("docs/tutorial.md", 6, tmp_path)
+
+
+def test_the_profiling_page_prints_what_it_shows(tmp_path):
+    if not cross("gcc", "-dumpversion").startswith("12."):
+        pytest.skip("the page's figures are from GCC 12")
+    check_console_blocks("docs/profiling.md", 4, tmp_path)
 
 
 def test_links_lead_somewhere():

@@ -3,7 +3,7 @@
 
 .PHONY: test test-packages unit end-to-end fuzz fuzz-short test-bare lint
 
-UNIT_TESTS := $(addprefix build/tests/test_,model properties timing driver driver_polling)
+UNIT_TESTS := $(addprefix build/tests/test_,model properties timing advice driver driver_polling)
 FUZZERS := $(addprefix build/tests/,fuzz_model fuzz_trace)
 TEST_INCLUDES := -Itools/replay -Iguest/driver -Iguest/nn -DNPU_HOST_BUS
 TEST_HEADERS := $(wildcard tests/unit/*.h tools/replay/*.h) $(MODEL_HEADERS) $(DRIVER_HEADERS)
@@ -39,6 +39,9 @@ link_test = @mkdir -p $(@D); echo "CC $@"; \
 
 $(addprefix build/tests/test_,model properties timing): build/tests/%: tests/unit/%.c $(MODEL) \
 		$(TRACE_READER) $(TEST_HEADERS)
+	$(call link_test)
+
+build/tests/test_advice: tests/unit/test_advice.c $(MODEL) $(TEST_HEADERS)
 	$(call link_test)
 
 build/tests/test_driver: tests/unit/test_driver.c $(MODEL) $(DRIVER) $(TEST_HEADERS)

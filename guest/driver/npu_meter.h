@@ -102,7 +102,8 @@ NPU_INLINE void npu_region_end(void)
     npu_meter_send(NPU_METER_REGION_END, NULL);
 }
 
-/* Call this before a product, with A and B filled in, so that --view shows A, B and C. */
+/* Call this before a product, with A and B filled in. Then --view shows A, B and C, and --profile
+ * gives advice on the product. */
 NPU_INLINE void npu_name_matrices(const int8_t *A, const int8_t *B, int m, int n, int k)
 {
     const uintptr_t words[] = {(uintptr_t)A, (uintptr_t)B, (uintptr_t)m, (uintptr_t)n,

@@ -31,7 +31,7 @@ static inline int compare_with_sw(kernel_t *kernel, int smallest)
         npu_matmul_sw(A, B, expected, size, size, size);
         npu_region_end();
 
-        npu_name_matrices(A, B, size, size, size); /* for --view */
+        npu_name_matrices(A, B, size, size, size); /* for --view and --profile */
         npu_region_begin("kernel");
         uint64_t start = npu_cycles();
         npu_counts_t counts = kernel(A, B, C, size, size, size);

@@ -97,9 +97,16 @@ static void tuned(void)
     npu_gemm(&gemm);
 }
 
+/* For --profile. It is not inlined, so that it takes no registers from the kernels. */
+static __attribute__((noinline)) void name_matrices(void)
+{
+    npu_name_matrices((const int8_t *)A, (const int8_t *)B, SIZE, SIZE, SIZE);
+}
+
 #define MEASURE(name, call)                                                                        \
     do {                                                                                           \
         memset(C, 0, sizeof C);                                                                    \
+        name_matrices();                                                                           \
         npu_region_begin(name);                                                                    \
         call;                                                                                      \
         npu_region_end();                                                                          \

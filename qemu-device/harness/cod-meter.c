@@ -68,6 +68,7 @@ static void cod_meter_begin_region(CodMeter *s, uint32_t name_address)
         *c = g_ascii_iscntrl(*c) ? ' ' : *c;
     }
     cod_regions_begin(s->regions, name);
+    cod_products_region_began(s->products);
 }
 
 /*
@@ -124,6 +125,7 @@ static void cod_meter_name_matrices(CodMeter *s, uint32_t words)
     uint32_t n = cod_cpu_read_word(current_cpu, words + 12);
     uint32_t k = cod_cpu_read_word(current_cpu, words + 16);
 
+    cod_products_name(s->products, (NpuShape) { m, n, k });
     cod_recorder_note(s->recorder, "matrices %u %u %u", m, n, k);
     if (cod_recorder_active(s->recorder) &&
         MAX(m, MAX(n, k)) <= MAX_MATRIX_SIZE) {
@@ -149,8 +151,10 @@ static MemTxResult cod_meter_write(void *opaque, hwaddr offset,
         break;
     case COD_METER_REGION_END:
         cod_regions_end(s->regions);
+        cod_products_region_ended(s->products);
         break;
     case COD_METER_MARK:
+        cod_products_mark(s->products);
         cod_meter_mark(s, data);
         break;
     case COD_METER_MATRICES:
@@ -172,11 +176,13 @@ static const MemoryRegionOps cod_meter_ops = {
 };
 
 void cod_meter_init(CodMeter *s, SysBusDevice *owner, const CodClock *clock,
-                    CodRegions *regions, CodRecorder *recorder,
-                    CodProfiler *profiler, CodReport *report)
+                    CodRegions *regions, CodProducts *products,
+                    CodRecorder *recorder, CodProfiler *profiler,
+                    CodReport *report)
 {
     s->clock = clock;
     s->regions = regions;
+    s->products = products;
     s->recorder = recorder;
     s->profiler = profiler;
     s->report = report;

@@ -12,6 +12,7 @@
 
 #include "hw/sysbus.h"
 #include "cod-clock.h"
+#include "cod-products.h"
 #include "cod-profiler.h"
 #include "cod-recorder.h"
 #include "cod-regions.h"
@@ -21,6 +22,7 @@ typedef struct CodMeter {
     MemoryRegion mmio;
     const CodClock *clock;
     CodRegions *regions;
+    CodProducts *products;
     CodRecorder *recorder;
     CodProfiler *profiler;
     CodReport *report;
@@ -31,8 +33,9 @@ typedef struct CodMeter {
 
 /* Adds the meter to @owner as its next MMIO region. */
 void cod_meter_init(CodMeter *s, SysBusDevice *owner, const CodClock *clock,
-                    CodRegions *regions, CodRecorder *recorder,
-                    CodProfiler *profiler, CodReport *report);
+                    CodRegions *regions, CodProducts *products,
+                    CodRecorder *recorder, CodProfiler *profiler,
+                    CodReport *report);
 
 void cod_meter_reset(CodMeter *s);
 

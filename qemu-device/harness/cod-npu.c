@@ -44,6 +44,7 @@ static void cod_npu_send_summary(CodNpuState *s)
 
     qdict_put(event, "finding_counts", cod_findings_counts(&s->findings));
     qdict_put(event, "regions", cod_regions_list(&s->regions));
+    qdict_put(event, "products", cod_products_list(&s->products));
     qdict_put(event, "cpu", cod_cpu_snapshot(first_cpu, cod_cpu_pc(first_cpu)));
     qdict_put_bool(event, "trace_failed", s->recorder.failed);
     if (s->run.ended) {
@@ -97,6 +98,9 @@ static void cod_npu_realize(DeviceState *dev, Error **errp)
     }
     cod_recorder_realize(&s->recorder, hw, &s->clock);
     cod_regions_realize(&s->regions, &s->clock, &s->recorder);
+    if (s->profiler.enabled) {
+        cod_products_watch(&s->products, hw, &s->clock, &s->regions);
+    }
     qemu_add_vm_change_state_handler(cod_npu_run_state_changed, s);
 }
 
@@ -105,7 +109,7 @@ static void cod_npu_init(Object *obj)
     CodNpuState *s = COD_NPU(obj);
 
     cod_meter_init(&s->meter, SYS_BUS_DEVICE(obj), &s->clock, &s->regions,
-                   &s->recorder, &s->profiler, &s->report);
+                   &s->products, &s->recorder, &s->profiler, &s->report);
 }
 
 static int cod_npu_pre_load(void *opaque)

@@ -12,6 +12,7 @@
 #include "cod-findings.h"
 #include "cod-meter.h"
 #include "cod-npu-board.h"
+#include "cod-products.h"
 #include "cod-profiler.h"
 #include "cod-recorder.h"
 #include "cod-regions.h"
@@ -33,6 +34,7 @@ struct CodNpuState {
     CodRtl rtl;
     CodRecorder recorder;
     CodRegions regions;
+    CodProducts products;
     CodProfiler profiler;
     CodMeter meter;
     CodTimer timer;

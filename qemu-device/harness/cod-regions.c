@@ -70,6 +70,13 @@ void cod_regions_end(CodRegions *s)
     cod_recorder_note(s->recorder, "end");
 }
 
+const char *cod_regions_innermost(const CodRegions *s)
+{
+    uint32_t depth = MIN(s->depth, ABI_REGION_DEPTH);
+
+    return depth ? s->open[depth - 1].region->name : NULL;
+}
+
 void cod_regions_drop_open(CodRegions *s)
 {
     s->depth = 0;

@@ -37,6 +37,9 @@ void cod_regions_realize(CodRegions *s, const CodClock *clock,
 void cod_regions_begin(CodRegions *s, const char *name);
 void cod_regions_end(CodRegions *s);
 
+/* The name of the innermost open region, or NULL.  It is never freed. */
+const char *cod_regions_innermost(const CodRegions *s);
+
 /* Forgets the regions that have begun and not ended. */
 void cod_regions_drop_open(CodRegions *s);
 

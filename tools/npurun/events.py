@@ -92,6 +92,7 @@ class Summary:
     done: bool
     finding_counts: list[int]
     regions: list[Json]
+    products: list[Json]
     cpu: Cpu
     trace_failed: bool
     reason: str | None = None

@@ -16,6 +16,7 @@ DESCRIBE = BUILD / "bin" / "npu-describe"
 COUNT = BUILD / "bin" / "npu-count"
 CPUS = ROOT / "cpus"
 TRACES = ROOT / "traces"
+GEMM_PAGE = ROOT / "docs" / "gemm.md"
 GDB_EXTENSION = ROOT / "tools" / "gdb" / "npu_gdb.py"
 
 # What the debug information calls ROOT, so that built guests stay correct when it moves.

@@ -11,6 +11,7 @@ from ..diagnose.outcome import run_program
 from ..emulator import console
 from ..emulator.command_line import Program
 from ..formats import files
+from ..profile.advice import show_advice
 from ..profile.show import show_profile
 from ..report import Failure, Report, say
 from ..settings import Build, Machine
@@ -50,6 +51,9 @@ def run(arguments: Namespace, report: Report) -> None:
         outcome = run_program(program, setup, seconds=SECONDS, output=console.to_stdout,
                               takes_input=True)
         show_profile(outcome.profile.whole(), "the whole run", setup, report)
+        show_advice(outcome.products, setup, report)
+        if setup.probes.profile and outcome.totals.get("tmul") and not outcome.products:
+            say("for advice on a product, call npu_name_matrices() from npu_meter.h before it")
         outcome.fill(report)
         if report.reason in ("ok", "exit"):
             say("exit status {status} after {cycles:,} cycles, {ldtile:,} LDTILE, {tmul:,} TMUL; "

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from ..cycle_text import cpu_and_time
 from ..formats import files
 from ..jobs.guests import KERNELS
+from ..profile.advice import show_advice
 from ..profile.show import show_profile
 from ..report import FAILED, Failure, Report, say
 from ..settings import Setup
@@ -40,6 +41,7 @@ def _with_our_kernel(product: "Product", setup: Setup, report: Report) -> Any:
         show_profile(outcome.profile.whole(), "the whole run", setup, report)
     else:
         show_profile(calls[0].profile, "the kernel's call", setup, report)
+    show_advice([] if outcome.ending.status else outcome.products, setup, report)
     outcome.fill(report)
     if report.reason == "exit":
         report.fail(FAILED, "failed", "npu_gemm timed out: BUSY stayed 1")
@@ -62,6 +64,7 @@ def _with_their_kernel(product: "Product", function: str, arguments: Namespace, 
         verdict = submission.run([product], arguments.seed, setup.limits)
         show_profile(verdict.profile, "the whole run" if verdict.c is None else "the kernel's call",
                      setup, report)
+        show_advice(verdict.products, setup, report)
         verdict.outcome.fill(report)
     report.counters = verdict.counters
     report.extra.update(function=function, borrowed=submission.borrowed,

@@ -79,6 +79,10 @@ class Outcome:
         return self._summary.totals if self._summary else {}
 
     @property
+    def products(self) -> list[Json]:
+        return self._summary.products if self._summary else []
+
+    @property
     def findings(self) -> list[Json]:
         return self._log.counted(self._summary.finding_counts if self._summary else [])
 

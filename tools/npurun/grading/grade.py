@@ -8,6 +8,7 @@ from ..cycle_text import cycle_table
 from ..diagnose.findings import print_finding
 from ..formats import files
 from ..jobs.products import multiply
+from ..profile.advice import show_advice
 from ..profile.counts import sum_of
 from ..profile.show import show_profile
 from ..report import COUNTERS, FAILED, Failure, Json, Report, say
@@ -96,6 +97,7 @@ def grade(function: str, cases: list[Case], seed: int, setup: Setup, report: Rep
     report.extra["seed"] = seed
     results: list[Json] = []
     profiles = []
+    products_by_shape: dict[tuple[int, ...], Json] = {}
     with files.private_folder() as folder:
         submission = Submission(setup, function, folder)
         for case, baselines in zip(cases, _baselines(cases, machine, seed)):
@@ -105,8 +107,11 @@ def grade(function: str, cases: list[Case], seed: int, setup: Setup, report: Rep
             verdict = submission.run(case.products(seed), seed, limits, quiet=not gdb)
             results.append(_case_json(case, verdict, baselines))
             profiles.append(verdict.profile)
+            for product in verdict.products:
+                products_by_shape.setdefault(case.shape, product)
             if verdict.ending.reason == "timeout":
                 say(f"{case.name} timed out, so the cases after it are not run")
                 break
         show_profile(sum_of(profiles), "all the cases", setup, report)
+        show_advice(list(products_by_shape.values()), setup, report)
         _conclude(results, submission, machine, report)

@@ -22,6 +22,11 @@ class Verdict:
     first_wrong: Json | None = None
     c: NDArray[np.int32] | None = None
 
+    @property
+    def products(self) -> list[Json]:
+        """The last call's bus traffic. A kernel that is wrong gets no advice on its speed."""
+        return [] if self.ending.status else self.outcome.products[-1:]
+
 
 def _first_wrong(call: Call) -> Json | None:
     expected = call.product.expected()

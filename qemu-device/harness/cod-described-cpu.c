@@ -98,8 +98,15 @@ static bool is_register(void *opaque, int version_id)
     return ((CodDescribedCpu *)opaque)->timing.just_loaded < 32;
 }
 
+static int forget_cached_code(void *opaque, int version_id)
+{
+    ((CodDescribedCpu *)opaque)->timing.cached_bytes = 0;
+    return 0;
+}
+
 const VMStateDescription vmstate_cod_described_cpu = {
     .name = "cod-npu/described-cpu",
+    .post_load = forget_cached_code,
     .fields = (const VMStateField[]) {
         VMSTATE_UINT32_EQUAL(checksum, CodDescribedCpu,
                              "Give cod-npu the cpu that it was saved with"),

@@ -53,7 +53,23 @@ static unsigned fetch_line(CpuCache *cache, uint32_t pc)
     return *line != held;
 }
 
-void cpu_fetch(CpuTiming *t, uint32_t first_pc, uint32_t last_pc)
+/* Neighbouring lines cannot replace each other while they fit in the cache. */
+static void remember_cached(CpuTiming *t, uint32_t first_pc, uint32_t last_pc)
+{
+    uint32_t line_bytes = 4 * t->cpu.icache.line_words;
+    uint32_t from = first_pc & -line_bytes;
+    uint32_t end = (last_pc & -line_bytes) + line_bytes;
+    uint32_t old_end = t->cached_from + t->cached_bytes;
+
+    if (from <= old_end && t->cached_from <= end) {
+        from = from < t->cached_from ? from : t->cached_from;
+        end = end > old_end ? end : old_end;
+    }
+    t->cached_from = from;
+    t->cached_bytes = end - from <= 4 * t->cpu.icache.words ? end - from : 0;
+}
+
+void cpu_fetch_lines(CpuTiming *t, uint32_t first_pc, uint32_t last_pc)
 {
     unsigned shift = t->icache.line_shift;
     unsigned misses = 0;
@@ -64,9 +80,8 @@ void cpu_fetch(CpuTiming *t, uint32_t first_pc, uint32_t last_pc)
     for (uint32_t line = first_pc >> shift; line <= last_pc >> shift; line++) {
         misses += fetch_line(&t->icache, line << shift);
     }
-    if (misses) {
-        pay(t, CPU_FETCH_MISS, misses);
-    }
+    pay(t, CPU_FETCH_MISS, misses);
+    remember_cached(t, first_pc, last_pc);
 }
 
 /* While a missing instruction is fetched, the load before it finishes. */
@@ -143,8 +158,9 @@ void cpu_predict(CpuTiming *t, uint32_t pc, uint32_t next_pc)
                                                               : pc + 4;
     if (guess != next_pc) {
         pay(t, CPU_MISPREDICT, 1);
-        if (t->cpu.icache.words) {
-            pay(t, CPU_WRONG_PATH_MISS, fetch_line(&t->icache, guess));
+        if (t->cpu.icache.words && fetch_line(&t->icache, guess)) {
+            pay(t, CPU_WRONG_PATH_MISS, 1);
+            t->cached_bytes = 0;
         }
     }
     if (t->cpu.predictor_confidence) {

@@ -32,6 +32,9 @@ typedef struct CpuPrediction {
 typedef struct CpuTiming {
     uint64_t ticks;
     uint32_t just_loaded;       /* the register of a load that has just run */
+    /* Code that is known to be in the I-cache.  This only saves host time. */
+    uint32_t cached_from;
+    uint32_t cached_bytes;
     CpuDescription cpu;
     uint64_t times[CPU_COSTS];  /* how often each cost was paid, for fitting */
     CpuPrediction predictions[CPU_MAX_PREDICTOR_ENTRIES];
@@ -59,9 +62,18 @@ void cpu_run(CpuTiming *t, const CpuInstruction *insn, const CpuExecution *run);
  * the last fetch or access again must cost nothing, because QEMU can restart
  * a load or a store.
  */
-void cpu_fetch(CpuTiming *t, uint32_t first_pc, uint32_t last_pc);
+void cpu_fetch_lines(CpuTiming *t, uint32_t first_pc, uint32_t last_pc);
 void cpu_access(CpuTiming *t, uint32_t address, bool store);
 void cpu_predict(CpuTiming *t, uint32_t pc, uint32_t next_pc);
+
+/* The same as cpu_fetch_lines(), but quick in a loop that fits the cache. */
+static inline void cpu_fetch(CpuTiming *t, uint32_t first_pc, uint32_t last_pc)
+{
+    if (first_pc - t->cached_from >= t->cached_bytes ||
+        last_pc - t->cached_from >= t->cached_bytes) {
+        cpu_fetch_lines(t, first_pc, last_pc);
+    }
+}
 
 /* For an instruction that uses the load just before it, ahead of its fetch. */
 void cpu_wait_for_load(CpuTiming *t, uint32_t pc);

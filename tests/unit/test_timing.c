@@ -171,6 +171,27 @@ TEST(a_misprediction_fetches_one_wrong_instruction)
     assert_int_equal(CYCLES(LUI_A1, .pc = RAM + 4), 1);
 }
 
+TEST(the_quick_fetch_costs_the_same_as_the_plain_one)
+{
+    static CpuTiming plain;
+    uint32_t pc = RAM + 400;
+
+    describe("[cycles]\nalu=1\n[icache]\nwords=32\nline-words=2\nmiss=1\nwrong-path-miss=7\n"
+             "[predictor]\nentries=4");
+    plain = timing;
+    for (int i = 0; i < 100000; i++) {
+        uint32_t last = pc + 4 * random_below(i % 100 ? 6 : 50);
+        uint32_t next = random_below(3) ? last + 4 : RAM + 4 * random_below(40);
+
+        cpu_fetch(&timing, pc, last);
+        cpu_fetch_lines(&plain, pc, last);
+        cpu_predict(&timing, last, next);
+        cpu_predict(&plain, last, next);
+        assert_int_equal(timing.ticks, plain.ticks);
+        pc = next;
+    }
+}
+
 TEST(a_file_as_people_save_it_reads_the_same)
 {
     static const char clean[] = "[cycles]\nalu = 2\nload = 3.5\n[clock]\nmhz = 12.5\n";
@@ -235,6 +256,7 @@ int main(void)
         cmocka_unit_test(a_two_bit_predictor_misses_only_the_exit_of_a_known_loop),
         cmocka_unit_test(a_confidence_predictor_also_learns_that_a_branch_is_not_taken),
         cmocka_unit_test(a_misprediction_fetches_one_wrong_instruction),
+        cmocka_unit_test(the_quick_fetch_costs_the_same_as_the_plain_one),
         cmocka_unit_test(a_file_as_people_save_it_reads_the_same),
         cmocka_unit_test(a_mistake_is_named_with_its_line),
     };

@@ -8,6 +8,8 @@
  * SPDX-License-Identifier: MIT
  */
 
+#include <string.h>
+
 #include "npu-engines.h"
 
 static const NpuSums empty_sums = { .known = NPU_ALL_LANES };
@@ -43,11 +45,15 @@ static void step_array(NpuCore *npu, int age)
     }
 }
 
-static void add_sums(NpuSums *restrict row, const NpuSums *restrict sums)
+/* Through a copy, the compiler adds all four lanes in one instruction. */
+static void add_sums(NpuSums *row, const NpuSums *sums)
 {
+    uint32_t total[NPU_ARRAY_SIZE];
+
     for (unsigned j = 0; j < NPU_ARRAY_SIZE; j++) {
-        row->lane[j] += sums->lane[j];
+        total[j] = row->lane[j] + sums->lane[j];
     }
+    memcpy(row->lane, total, sizeof(total));
     row->known &= sums->known;
 }
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Starts the front end, in a checkout or an installation."""
 
+import gc
 import os
 import sys
 
@@ -13,4 +14,6 @@ if __name__ == "__main__":
     sys.path.insert(0, os.path.dirname(os.path.realpath(__file__)))
     from npurun.cli import main
 
-    sys.exit(main(sys.argv[1:]))
+    status = main(sys.argv[1:])
+    gc.freeze()  # the process is ending, so there is no need to look for garbage
+    sys.exit(status)

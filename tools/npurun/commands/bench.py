@@ -10,7 +10,7 @@ from ..formats import files
 from ..report import Failure, Report, say
 from .arguments import Parser, add_design, design_of
 
-SECTIONS = ("cycles", "host", "scale", "networks", "rtl")
+SECTIONS = ("cycles", "host", "start", "scale", "networks", "rtl")
 
 
 def add_arguments(parser: Parser) -> None:

@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: MIT
+"""Where the host time of a short run goes."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from .. import paths
+from ..build import guest
+from ..diagnose.outcome import run_program
+from ..emulator.command_line import Program
+from ..formats import files
+from ..report import Json, table
+from ..settings import Machine, Setup
+
+ROUNDS = 9
+SOURCE = paths.GUEST / "examples" / "walkthrough.c"
+
+
+def _command(*words: str | Path) -> Callable[[], object]:
+    return lambda: subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, check=True)
+
+
+def _seconds(action: Callable[[], object]) -> float:
+    start = time.monotonic()
+    action()
+    return time.monotonic() - start
+
+
+def measure() -> Json:
+    with files.private_folder() as folder:
+        def build() -> Path:
+            return guest.user_program([SOURCE], Machine().target(), [], folder)
+
+        elf = build()
+        steps: dict[str, Callable[[], object]] = {
+            "Python's start and imports": _command(
+                sys.executable, "-I", paths.ROOT / "tools" / "npu_run.py", "exec", "--help"),
+            "compiling and linking": build,
+            "QEMU, from start to exit": lambda: run_program(
+                Program(elf, elf), Setup(), seconds=60, output=lambda data: None),
+            "the whole command": _command(paths.ROOT / "run.sh", "exec", SOURCE),
+        }
+        rounds = [{name: _seconds(step) for name, step in steps.items()} for _ in range(ROUNDS)]
+    best = {name: min(one[name] for one in rounds) for name in steps}
+    whole = best["the whole command"]
+    print(table([[f"exec {SOURCE.name}", "ms", "share"],
+                 *([name, f"{1000 * seconds:.0f}", f"{seconds / whole:.0%}"]
+                   for name, seconds in best.items())]))
+    return {"seconds": best}

@@ -119,3 +119,10 @@ def test_a_failed_run_spares_the_output(npu, tmp_path):
     assert (tmp_path / "c.csv").read_text() == "precious"
     npu("matmul", "a", "a", "-o", "nowhere/c.csv").refused("nowhere")
     npu("matmul", "a", "missing").refused("missing")
+
+
+def test_a_small_product_runs_in_1_gb_of_address_space(tmp_path):
+    (tmp_path / "a").write_text("1,2,3\n4,5,6\n7,8,9\n")
+    out = subprocess.check_output(["bash", "-c", 'ulimit -v 1000000; "$0" matmul a a', RUN],
+                                  cwd=tmp_path, text=True)
+    assert out == "30,36,42\n66,81,96\n102,126,150\n"

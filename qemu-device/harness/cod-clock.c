@@ -6,12 +6,14 @@
 
 #include "qemu/osdep.h"
 #include "qemu/error-report.h"
+#include "qemu/seqlock.h"
 #include "qemu/timer.h"
 #include "qapi/error.h"
 #include "qobject/qdict.h"
 #include "hw/core/cpu.h"
 #include "monitor/monitor.h"
 #include "system/cpu-timers.h"
+#include "system/cpu-timers-internal.h"
 #include "system/qtest.h"
 #include "cod-clock.h"
 #include "cod-cpu.h"
@@ -67,7 +69,14 @@ static uint64_t cod_clock_now_if_known(CodNpuClock *base)
 static uint64_t cod_clock_icount_ready(CodNpuClock *base,
                                        const NpuAccess *access)
 {
-    return cod_clock_icount_now(container_of(base, CodClock, base));
+    CodClock *clock = container_of(base, CodClock, base);
+    CPUState *cs = current_cpu;
+    /* icount_get_raw() gives the same, but is too slow for every access. */
+    uint64_t instructions = timers_state.qemu_icount + cs->icount_budget -
+                            cs->neg.icount_decr.u16.low - cs->icount_extra;
+
+    return (instructions - clock->ignored_instructions) * clock->cpi +
+           clock->npu->bus.waited;
 }
 
 static uint64_t cod_clock_described_ready(CodNpuClock *base,
@@ -130,6 +139,7 @@ bool cod_clock_realize(CodClock *clock, CodNpuHwState *npu, Error **errp)
     if (icount_enabled()) {
         clock->source = COD_CLOCK_ICOUNT;
         clock->base.ready_cycle = cod_clock_icount_ready;
+        clock->base.allows_direct = true;
         cod_the_clock = clock;
         cod_cpu_set_cycle_source(cod_clock_read_mcycle);
     } else if (qtest_enabled()) {

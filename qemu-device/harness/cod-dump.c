@@ -63,7 +63,7 @@ static QList *cod_dump_running(const NpuCore *npu)
     return list;
 }
 
-QDict *cod_dump_state(const CodNpuHwState *hw)
+QDict *cod_dump_state(CodNpuHwState *hw)
 {
     g_autofree NpuCore *npu = g_new(NpuCore, 1);
     QDict *dict = qdict_new();

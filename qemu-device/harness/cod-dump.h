@@ -10,6 +10,6 @@
 #include "../hw/cod-npu-hw.h"
 
 /* The state in the current cycle.  An unknown value is null. */
-QDict *cod_dump_state(const CodNpuHwState *hw);
+QDict *cod_dump_state(CodNpuHwState *hw);
 
 #endif

@@ -133,6 +133,13 @@ static void cod_findings_before_access(CodNpuObserver *observer,
     s->stopped = false;
 }
 
+static bool cod_findings_needs_bql(CodNpuObserver *observer,
+                                   const NpuCore *core, const NpuAccess *access)
+{
+    return container_of(observer, CodFindings, observer)->stopped ||
+           npu_check(core, access);
+}
+
 bool cod_findings_realize(CodFindings *s, CodNpuHwState *npu, CodReport *report,
                           CodRun *run, Error **errp)
 {
@@ -141,6 +148,7 @@ bool cod_findings_realize(CodFindings *s, CodNpuHwState *npu, CodReport *report,
     s->errors_are_fatal = g_str_equal(misuse, "fail");
     if (s->errors_are_fatal || g_str_equal(misuse, "warn")) {
         s->observer.before_access = cod_findings_before_access;
+        s->observer.needs_bql = cod_findings_needs_bql;
         cod_npu_hw_add_observer(npu, &s->observer);
     } else if (!g_str_equal(misuse, "off")) {
         error_setg(errp, "misuse must be fail, warn or off, not '%s'", misuse);

@@ -66,6 +66,15 @@ static void cod_recorder_after_access(CodNpuObserver *observer,
     cod_recorder_add(s, &event);
 }
 
+/* Only flushing does, as it uses the character device. */
+static bool cod_recorder_needs_bql(CodNpuObserver *observer,
+                                   const NpuCore *core, const NpuAccess *access)
+{
+    CodRecorder *s = container_of(observer, CodRecorder, observer);
+
+    return s->text->len + NPU_TRACE_LINE_SIZE >= FLUSH_SIZE;
+}
+
 static void cod_recorder_after_reset(CodNpuObserver *observer, uint64_t cycle)
 {
     CodRecorder *s = container_of(observer, CodRecorder, observer);
@@ -83,6 +92,7 @@ void cod_recorder_realize(CodRecorder *s, CodNpuHwState *npu,
     s->clock = clock;
     s->text = g_string_new("# Bus trace of a cod-npu run.\n");
     s->observer.after_access = cod_recorder_after_access;
+    s->observer.needs_bql = cod_recorder_needs_bql;
     s->observer.after_reset = cod_recorder_after_reset;
     cod_npu_hw_add_observer(npu, &s->observer);
 }

@@ -31,37 +31,110 @@ void cod_npu_hw_add_observer(CodNpuHwState *s, CodNpuObserver *observer)
 }
 
 /* The engines run only when an access needs them, so advance the copy. */
-void cod_npu_hw_copy_state(const CodNpuHwState *s, NpuCore *copy)
+void cod_npu_hw_copy_state(CodNpuHwState *s, NpuCore *copy)
 {
-    *copy = s->core;
+    unsigned version;
+
+    /* This makes the CPU wait for the BQL, so that the loop ends. */
+    qatomic_set(&s->being_copied, true);
+    do {
+        version = seqlock_read_begin(&s->changes);
+        *copy = s->core;
+    } while (seqlock_read_retry(&s->changes, version));
+    qatomic_set(&s->being_copied, false);
     npu_advance(copy, s->clock->now(s->clock));
 }
 
-static inline QEMU_ALWAYS_INLINE
-NpuReply cod_npu_hw_access(CodNpuHwState *s, NpuAccess *access)
+/* Sets the request's cycle, and returns that in which the master was ready. */
+static uint64_t cod_npu_hw_request(CodNpuHwState *s, NpuAccess *access)
 {
     uint64_t ready = s->clock->ready_cycle(s->clock, access);
+
+    access->cycle = MAX(ready, s->bus.next_request);
+    return ready;
+}
+
+static inline QEMU_ALWAYS_INLINE
+void cod_npu_hw_acknowledge(CodNpuHwState *s, const NpuAccess *access,
+                            uint64_t ready, const NpuReply *reply)
+{
+    CodNpuObserver *observer;
+
+    s->bus.waited += reply->ack - ready;
+    s->bus.next_request = reply->ack + NPU_BUS_GAP;
+    QSLIST_FOREACH(observer, &s->observers, next) {
+        if (observer->after_access) {
+            observer->after_access(observer, &s->core, access, reply);
+        }
+    }
+    if (access->write) {
+        trace_cod_npu_write(access->cycle, access->offset, access->size,
+                            access->value, reply->ack);
+    } else {
+        trace_cod_npu_read(access->cycle, access->offset, access->size,
+                           reply->value, reply->ack);
+    }
+}
+
+static uint32_t cod_npu_hw_access(CodNpuHwState *s, NpuAccess *access)
+{
+    uint64_t ready = cod_npu_hw_request(s, access);
     CodNpuObserver *observer;
     NpuReply reply;
 
-    access->cycle = MAX(ready, s->bus.next_request);
     QSLIST_FOREACH(observer, &s->observers, next) {
         if (observer->before_access) {
             observer->before_access(observer, &s->core, access);
         }
     }
-
     reply = s->backend ? s->backend->access(s->backend, &s->core, access)
                        : npu_access(&s->core, access);
-    s->bus.waited += reply.ack - ready;
-    s->bus.next_request = reply.ack + NPU_BUS_GAP;
+    cod_npu_hw_acknowledge(s, access, ready, &reply);
+    return reply.value;
+}
 
+/* Returns false, having changed nothing, if the access needs the BQL. */
+static inline QEMU_ALWAYS_INLINE
+bool cod_npu_hw_direct(CodNpuHwState *s, NpuAccess *access, uint32_t *value)
+{
+    CodNpuObserver *observer;
+    NpuReply reply;
+    uint64_t ready;
+
+    if (!s->clock->allows_direct || s->backend ||
+        qatomic_read(&s->being_copied)) {
+        return false;
+    }
+    ready = cod_npu_hw_request(s, access);
     QSLIST_FOREACH(observer, &s->observers, next) {
-        if (observer->after_access) {
-            observer->after_access(observer, &s->core, access, &reply);
+        if (observer->needs_bql
+            ? observer->needs_bql(observer, &s->core, access)
+            : observer->before_access != NULL) {
+            return false;
         }
     }
-    return reply;
+    seqlock_write_begin(&s->changes);
+    reply = npu_access(&s->core, access);
+    seqlock_write_end(&s->changes);
+    cod_npu_hw_acknowledge(s, access, ready, &reply);
+    *value = reply.value;
+    return true;
+}
+
+static bool cod_npu_hw_direct_read(void *opaque, hwaddr offset, uint32_t *data)
+{
+    NpuAccess access = { .offset = offset, .size = 4 };
+
+    return cod_npu_hw_direct(opaque, &access, data);
+}
+
+static bool cod_npu_hw_direct_write(void *opaque, hwaddr offset, uint32_t data)
+{
+    NpuAccess access = {
+        .offset = offset, .value = data, .size = 4, .write = true,
+    };
+
+    return cod_npu_hw_direct(opaque, &access, &data);
 }
 
 static uint32_t cod_npu_hw_peek(CodNpuHwState *s, hwaddr offset, unsigned size)
@@ -77,15 +150,9 @@ static MemTxResult cod_npu_hw_read(void *opaque, hwaddr offset, uint64_t *data,
 {
     CodNpuHwState *s = opaque;
     NpuAccess access = { .offset = offset, .size = size };
-    NpuReply reply;
 
-    if (!s->clock->is_timed(attrs)) {
-        *data = cod_npu_hw_peek(s, offset, size);
-        return MEMTX_OK;
-    }
-    reply = cod_npu_hw_access(s, &access);
-    trace_cod_npu_read(access.cycle, offset, size, reply.value, reply.ack);
-    *data = reply.value;
+    *data = s->clock->is_timed(attrs) ? cod_npu_hw_access(s, &access)
+                                      : cod_npu_hw_peek(s, offset, size);
     return MEMTX_OK;
 }
 
@@ -96,19 +163,19 @@ static MemTxResult cod_npu_hw_write(void *opaque, hwaddr offset, uint64_t data,
     NpuAccess access = {
         .offset = offset, .value = data, .size = size, .write = true,
     };
-    NpuReply reply;
 
     if (!s->clock->is_timed(attrs)) {
         return MEMTX_ERROR;
     }
-    reply = cod_npu_hw_access(s, &access);
-    trace_cod_npu_write(access.cycle, offset, size, access.value, reply.ack);
+    cod_npu_hw_access(s, &access);
     return MEMTX_OK;
 }
 
 static const MemoryRegionOps cod_npu_hw_ops = {
     .read_with_attrs = cod_npu_hw_read,
     .write_with_attrs = cod_npu_hw_write,
+    .direct_read32 = cod_npu_hw_direct_read,
+    .direct_write32 = cod_npu_hw_direct_write,
     .endianness = DEVICE_LITTLE_ENDIAN,
     .valid = { .min_access_size = 1, .max_access_size = 8 },
     .impl = { .min_access_size = 1, .max_access_size = 4 },

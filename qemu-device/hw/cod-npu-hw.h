@@ -15,6 +15,7 @@
 #define HW_MISC_COD_NPU_HW_H
 
 #include "qemu/queue.h"
+#include "qemu/seqlock.h"
 #include "hw/sysbus.h"
 #include "../model/npu-core.h"
 
@@ -30,6 +31,8 @@ struct CodNpuClock {
     uint64_t (*ready_cycle)(CodNpuClock *clock, const NpuAccess *access);
     /* The current cycle, or 0 if it cannot be found at this moment. */
     uint64_t (*now)(CodNpuClock *clock);
+    /* Whether ready_cycle works without the BQL, as the direct path needs. */
+    bool allows_direct;
 };
 
 /* Is told of timed accesses and of resets.  Any function may be NULL. */
@@ -41,6 +44,13 @@ struct CodNpuObserver {
     void (*after_access)(CodNpuObserver *observer, const NpuCore *core,
                          const NpuAccess *access, const NpuReply *reply);
     void (*after_reset)(CodNpuObserver *observer, uint64_t cycle);
+    /*
+     * True if this access must not take the direct path, on which there is no
+     * before_access, and after_access runs without the BQL.  By default it is
+     * true if there is a before_access.
+     */
+    bool (*needs_bql)(CodNpuObserver *observer, const NpuCore *core,
+                      const NpuAccess *access);
     QSLIST_ENTRY(CodNpuObserver) next;
 };
 
@@ -66,6 +76,10 @@ struct CodNpuHwState {
     CodNpuBackend *backend;
     QSLIST_HEAD(, CodNpuObserver) observers;
 
+    /* Direct accesses hold no BQL, so another thread reads through these. */
+    QemuSeqLock changes;
+    bool being_copied;
+
     CodNpuBus bus;
     NpuCore core;
 };
@@ -75,7 +89,7 @@ void cod_npu_hw_set_backend(CodNpuHwState *s, CodNpuBackend *backend);
 void cod_npu_hw_add_observer(CodNpuHwState *s, CodNpuObserver *observer);
 
 /* Copies the state as it is in the current cycle, and changes nothing. */
-void cod_npu_hw_copy_state(const CodNpuHwState *s, NpuCore *copy);
+void cod_npu_hw_copy_state(CodNpuHwState *s, NpuCore *copy);
 
 /* A subtype migrates these two, and checks the state after loading them. */
 extern const VMStateDescription vmstate_cod_npu_bus;

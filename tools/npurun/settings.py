@@ -40,7 +40,9 @@ class Machine:
     cpu: Cpu = Cpu.flat(1)
     misuse: str = "fail"
     rtl: Design | None = None
-    learn_io: bool = True  # off only to compare with QEMU as it is without that patch
+    # Off only to compare with QEMU as it is without these two patches.
+    learn_io: bool = True
+    direct_mmio: bool = True
 
     def target(self, project_cflags: tuple[str, ...] = ()) -> Target:
         # npu_gemm relies on the course's timing unless it is told to poll.

@@ -157,7 +157,8 @@ def setup_of(arguments: Namespace) -> Setup:
     cpu = cpus.described_cpu(str(arguments.cpu)) if arguments.cpu else Cpu.flat(arguments.cpi or 1)
     machine = Machine(arguments.boot, arguments.isa or ("rv32i" if arguments.board else "rv32im"),
                       arguments.board, cpu, misuse_of(arguments), design_of(arguments),
-                      learn_io=os.environ.get("NPU_LEARN_IO") != "off")
+                      learn_io=os.environ.get("NPU_LEARN_IO") != "off",
+                      direct_mmio=os.environ.get("NPU_DIRECT_MMIO") != "off")
     debugger = None
     if arguments.gdb or arguments.attach or arguments.gdb_port:
         debugger = Debugger(arguments.gdb_port, arguments.attach)

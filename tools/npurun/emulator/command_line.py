@@ -7,9 +7,12 @@ from pathlib import Path
 from .. import paths
 from ..build.functions import functions_of
 from ..definitions import BOARD_RAM_END, MIB, START_ADDRESSES
-from ..rtl import verilator
 from ..settings import Machine, Probes
 from .ram import DEFAULT_SIZE, Ram
+
+# QEMU's default of 1 GiB does not fit under a small ulimit -v. A full buffer is only emptied.
+CODE_BUFFER_MIB = 64
+SWITCH = {True: "on", False: "off"}
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,8 @@ def for_run(program: Program, machine: Machine, max_cycles: int | None, probes: 
     arguments = [
         "-M", "virt", "-nodefaults", "-no-user-config", "-display", "none",
         "-cpu", _cpu(machine, program.timer),
-        "-accel", f"tcg,learn-io={'on' if machine.learn_io else 'off'}",
+        "-accel", f"tcg,tb-size={CODE_BUFFER_MIB},learn-io={SWITCH[machine.learn_io]},"
+                  f"direct-mmio={SWITCH[machine.direct_mmio]}",
         "-icount", "shift=0,sleep=off", "-m", f"{ram_size // MIB}M",
         # This makes a stack that overflows into the empty PCI window trap.
         "-global", "gpex-pcihost.allow-unmapped-accesses=off",
@@ -81,7 +85,7 @@ def for_run(program: Program, machine: Machine, max_cycles: int | None, probes: 
         supervisor += f",payload={START_ADDRESSES['opensbi']:#x}"
     if machine.board:
         supervisor += f",ram-end={BOARD_RAM_END:#x}"
-        supervisor += f",keep-meter={'on' if program.may_use_meter else 'off'}"
+        supervisor += f",keep-meter={SWITCH[program.may_use_meter]}"
     if timer := program.timer:
         npu += f",timer={timer.address:#x},timer-bits={timer.bits}"
     if probes.profile:
@@ -92,6 +96,8 @@ def for_run(program: Program, machine: Machine, max_cycles: int | None, probes: 
         arguments += ["-chardev", f"file,id=trace,path={link('trace', trace)}"]
         npu += ",bus-trace=trace"
     if design := machine.rtl:
+        from ..rtl import verilator  # slow to import, and most runs do not need it
+
         npu += f",rtl=./{link('rtl.so', verilator.library(design))},rtl-check={design.check}"
         if design.wave:
             npu += f",rtl-wave={link('wave', design.wave)}"

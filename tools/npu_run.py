@@ -11,6 +11,8 @@ if __name__ == "__main__":
         sys.exit(125)
     # Starting a thread pool takes longer than any product here.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Importing makes many objects and no garbage, so collect less often.
+    gc.set_threshold(100_000)
     sys.path.insert(0, os.path.dirname(os.path.realpath(__file__)))
     from npurun.cli import main
 

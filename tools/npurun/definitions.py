@@ -12,11 +12,11 @@ class Definitions:
     def __init__(self, *files: Path) -> None:
         text = "".join(file.read_text("utf-8") for file in files)
         self._text = re.sub(r"/\*.*?\*/", "", text, flags=re.DOTALL)
+        self._numbers = dict(re.findall(r"\b([A-Z]\w*) +(?:= )?(\d\w*?)u? *[,\n]", self._text))
 
     def __getitem__(self, name: str) -> int:
         """The value of a macro or an enumerator that is defined as a plain number."""
-        (value,) = re.findall(rf"\b{name} +(?:= )?(\d\w*?)u? *[,\n]", self._text)
-        return int(value, 0)
+        return int(self._numbers[name], 0)
 
     def fields(self, type_name: str) -> list[str]:
         """The members of a structure in order, with those of inner structures in their place."""

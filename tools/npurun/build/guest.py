@@ -11,7 +11,7 @@ from pathlib import Path
 from .. import paths
 from ..formats import files
 from ..report import Failure
-from . import cache, hints, toolchain
+from . import cache, toolchain
 from .make import Work, work_folder
 
 COMPILED_SUFFIXES = {".c", ".cpp", ".cc", ".cxx", ".c++", ".C", ".S", ".s", ".o", ".a"}
@@ -72,6 +72,10 @@ def _check_machine_options(target: Target, cflags: Sequence[str]) -> None:
 
 def _report(worked: bool, output: str, target: Target, cflags: Sequence[str]) -> None:
     """Shows what the compiler said about the user's sources or flags."""
+    if worked and not output:
+        return
+    from . import hints  # slow to import, and needed only if the compiler says something
+
     if not worked:
         hints.refuse_utf16(output)
         _check_machine_options(target, cflags)
@@ -180,7 +184,10 @@ def user_program(given: list[Path], target: Target, cflags: list[str], folder: P
         worked, output = build(work)
         _report(worked, output, target, cflags)
         work.keep(["program.elf"], folder)
-    hints.check_undeclared_calls(output, folder / "program.elf", messages_with)
+    if output:
+        from . import hints
+
+        hints.check_undeclared_calls(output, folder / "program.elf", messages_with)
     return folder / "program.elf"
 
 

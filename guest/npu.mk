@@ -22,6 +22,7 @@ NPU_CXXFLAGS ?=
 NPU_LDFLAGS ?=
 NPU_LIBRARY_CFLAGS ?=
 NPU_POLL ?=
+NPU_ICACHE_WORDS ?=
 NPU_TIMER ?=
 NPU_RAM_END ?=
 NPU_SCRIPT ?= $(NPU_GUEST)/runtime/$(NPU_PLATFORM).ld
@@ -35,6 +36,11 @@ endif
 
 ifneq ($(filter-out mtime cycle 0x%,$(NPU_TIMER))$(word 2,$(NPU_TIMER)),)
 $(error NPU_TIMER is '$(NPU_TIMER)', but must be mtime, cycle or an address that starts with 0x)
+endif
+
+npu_cache_sizes = 8 16 32 64 128 256 512 1024 2048 4096 8192 16384
+ifneq ($(filter-out $(npu_cache_sizes),$(NPU_ICACHE_WORDS))$(word 2,$(NPU_ICACHE_WORDS)),)
+$(error NPU_ICACHE_WORDS is '$(NPU_ICACHE_WORDS)', but must be a power of two from 8 to 16384)
 endif
 
 include $(NPU_GUEST)/toolchain.mk
@@ -51,7 +57,7 @@ npu_timer_cycle = CYCLE
 npu_cppflags = $(npu_defines_$(NPU_PLATFORM)) -I$(NPU_GUEST)/driver -I$(NPU_GUEST)/nn
 # The runtime adds to <time.h>. Its C++ headers come last, so a compiler's own are used if it has any.
 npu_cppflags += -I$(NPU_GUEST)/runtime/include -idirafter $(NPU_GUEST)/runtime/cxx
-npu_cppflags += $(if $(NPU_POLL),-DNPU_GEMM_POLL)
+npu_cppflags += $(if $(NPU_POLL),-DNPU_GEMM_POLL) $(NPU_ICACHE_WORDS:%=-DNPU_GEMM_ICACHE_WORDS=%)
 
 npu_flags = $(NPU_ISA_FLAGS) -O2 -g -Wall -mstrict-align -ffunction-sections -fdata-sections
 npu_flags += $(npu_cppflags)
@@ -90,6 +96,7 @@ $(NPU_BUILD)/objects/%.o: % $(NPU_BUILD)/isa.flags
 # This file changes when a setting does, and then everything is built again.
 npu_settings = $(NPU_GCC) $(NPU_PLATFORM) $(NPU_ISA) $(NPU_CFLAGS) $(NPU_CXXFLAGS) $(NPU_LDFLAGS) \
     library: $(NPU_LIBRARY_CFLAGS) poll: $(NPU_POLL) timer: $(NPU_TIMER) $(NPU_RAM_END) $(NPU_SCRIPT) \
+    icache: $(NPU_ICACHE_WORDS) \
     $(npu_library_sources) $(shell cat $(NPU_GUEST)/*.mk $(NPU_GUEST)/../VERSION 2>/dev/null | cksum)
 $(NPU_BUILD)/settings: npu-always
 	@mkdir -p $(@D); now=$(call npu_quote,$(npu_settings)); \

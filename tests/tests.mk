@@ -3,7 +3,8 @@
 
 .PHONY: test test-packages unit end-to-end fuzz fuzz-short test-bare lint
 
-UNIT_TESTS := $(addprefix build/tests/test_,model properties timing advice driver driver_polling)
+UNIT_TESTS := $(addprefix build/tests/test_,model properties timing advice driver \
+	driver_polling driver_small_icache)
 FUZZERS := $(addprefix build/tests/,fuzz_model fuzz_trace)
 TEST_INCLUDES := -Itools/replay -Iguest/driver -Iguest/nn -DNPU_HOST_BUS
 TEST_HEADERS := $(wildcard tests/unit/*.h tools/replay/*.h) $(MODEL_HEADERS) $(DRIVER_HEADERS)
@@ -49,6 +50,9 @@ build/tests/test_driver: tests/unit/test_driver.c $(MODEL) $(DRIVER) $(TEST_HEAD
 
 build/tests/test_driver_polling: tests/unit/test_driver.c $(MODEL) $(DRIVER) $(TEST_HEADERS)
 	$(call link_test,-DNPU_GEMM_POLL)
+
+build/tests/test_driver_small_icache: tests/unit/test_driver.c $(MODEL) $(DRIVER) $(TEST_HEADERS)
+	$(call link_test,-DNPU_GEMM_ICACHE_WORDS=32)
 
 $(FUZZERS): build/tests/%: tests/fuzz/%.c $(MODEL) $(TRACE_READER) $(TEST_HEADERS)
 	@mkdir -p $@.corpus

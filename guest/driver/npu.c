@@ -4,30 +4,24 @@
  */
 #include "npu_internal.h"
 
-NPU_INLINE void fill_block(uintptr_t address, const int8_t *block, int stride)
-{
-    const int8_t *row = block;
-
-    if (npu_rows_aligned(block, stride)) {
-#pragma GCC unroll 4
-        for (unsigned i = 0; i < 4; i++, row += stride)
-            npu_bus_write(address + 4 * i, *(const npu_word_t *)row);
-    } else {
-        for (unsigned i = 0; i < 4; i++, row += stride)
-            npu_bus_write(address + 4 * i, npu_gather(row, 4));
-    }
-    if (npu_shadow_block)
-        npu_shadow_block(address, block, stride);
-}
-
 NPU_REPLACEABLE void npu_fill_l0a(const int8_t *A, int stride, int a_base)
 {
-    fill_block(NPU_L0A_DATA(a_base), A, stride);
+    npu_fill_block(NPU_L0A_DATA(a_base), A, stride);
 }
 
 NPU_REPLACEABLE void npu_fill_l0b(const int8_t *B, int stride)
 {
-    fill_block(NPU_L0B_DATA(0), B, stride);
+    npu_fill_block(NPU_L0B_DATA(0), B, stride);
+}
+
+/* These names mean the functions above, even in a program that replaces them. */
+static __typeof__(npu_fill_l0a) own_fill_l0a __attribute__((alias("npu_fill_l0a")));
+static __typeof__(npu_fill_l0b) own_fill_l0b __attribute__((alias("npu_fill_l0b")));
+
+/* If you edit those two in a copy of this file, return false here. */
+bool npu_fills_can_be_inlined(void)
+{
+    return npu_fill_l0a == own_fill_l0a && npu_fill_l0b == own_fill_l0b;
 }
 
 NPU_REPLACEABLE void npu_read_l0c(int32_t *C, int stride, int c_base)

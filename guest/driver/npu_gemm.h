@@ -11,7 +11,8 @@
  * leaves it idle with DONE clear. It needs no heap, and under 5 KiB of stack.
  *
  * Define NPU_GEMM_POLL when compiling the driver to wait for BUSY before every command, for
- * hardware whose commands take longer than the course's.
+ * hardware whose commands take longer than the course's. For a CPU with a small I-cache, define
+ * NPU_GEMM_ICACHE_WORDS as the number of instructions that it holds.
  */
 #ifndef NPU_GEMM_H
 #define NPU_GEMM_H

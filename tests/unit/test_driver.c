@@ -131,10 +131,10 @@ TEST(v1_makes_exactly_the_course_writes)
     check_and_free(&product);
 }
 
-static void run_random_gemm(void)
+static void run_random_gemm(int m, int n, int k)
 {
     unsigned flags = random_below(2) * random_below(4);
-    product_t product = new_product(random_size(), random_size(), random_size(), flags, false);
+    product_t product = new_product(m, n, k, flags, false);
     npu_gemm_t *g = &product.gemm;
     void *packed_a = malloc(npu_gemm_packed_a_size(g->m, g->k));
     void *packed_b = malloc(npu_gemm_packed_b_size(g->n, g->k) + (g->n == 0 || g->k == 0));
@@ -166,7 +166,24 @@ static void run_random_gemm(void)
 TEST(gemm_is_right_for_any_shape_stride_flags_and_scratch)
 {
     for (int i = 0; i < 6000; i++)
-        run_random_gemm();
+        run_random_gemm(random_size(), random_size(), random_size());
+}
+
+TEST(gemm_is_right_with_two_small_dimensions)
+{
+    for (int i = 0; i < 6000; i++) {
+        int m = 1 + (int)random_below(4), small = 1 + (int)random_below(5), any = random_size();
+
+        run_random_gemm(m, i % 2 ? small : any, i % 2 ? any : small);
+    }
+}
+
+/* Only these have enough panels for a zigzag. */
+TEST(gemm_is_right_for_tall_products)
+{
+    for (int i = 0; i < 400; i++)
+        run_random_gemm(294 + (int)random_below(50), 12 + 4 * (int)random_below(16),
+                        4 + 4 * (int)random_below(8));
 }
 
 TEST(gemm_refuses_bad_arguments_without_touching_anything)
@@ -205,6 +222,8 @@ int main(void)
         cmocka_unit_test(the_course_kernels_take_any_size_and_count_their_commands),
         cmocka_unit_test(v1_makes_exactly_the_course_writes),
         cmocka_unit_test(gemm_is_right_for_any_shape_stride_flags_and_scratch),
+        cmocka_unit_test(gemm_is_right_with_two_small_dimensions),
+        cmocka_unit_test(gemm_is_right_for_tall_products),
         cmocka_unit_test(gemm_refuses_bad_arguments_without_touching_anything),
         cmocka_unit_test(gemm_gives_up_on_an_npu_that_stays_busy),
     };

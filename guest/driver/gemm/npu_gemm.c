@@ -33,42 +33,80 @@ static void clear_result(const npu_gemm_t *gemm)
 /* So small that planning would cost more than it could save. */
 NPU_INLINE bool is_small(const npu_gemm_t *gemm)
 {
-    return (gemm->flags & ~NPU_GEMM_ACCUMULATE) == 0 && (gemm->m | gemm->n | gemm->k) < 128 &&
+    if (gemm->flags & ~NPU_GEMM_ACCUMULATE)
+        return false;
+    if ((gemm->m | gemm->n | gemm->k) < 16) /* the same answer, without multiplying */
+        return true;
+    return (gemm->m | gemm->n | gemm->k) < 128 &&
            gemm->m * npu_words(gemm->k) <= 2 * NPU_L0A_DEPTH &&
            npu_words(gemm->n) * npu_words(gemm->k) <= 16;
 }
 
-/* With B transposed, C' = B' * A' has the same form, and then A is transposed instead. That
- * is faster if A is smaller. Leaves the better of the two calls in `call`, with its plan. */
-static npu_plan_t choose(npu_gemm_t *call, size_t scratch)
+/* Beyond these sizes, the other strategies are as fast. */
+NPU_INLINE bool is_narrow(const npu_gemm_t *gemm)
 {
-    npu_plan_t plan = npu_gemm_plan(call, scratch);
+    if (gemm->m >= NPU_THIN_ROWS || gemm->n > NPU_THIN_ROWS || gemm->k < 4 ||
+        (gemm->flags & PACKED_FLAGS))
+        return false;
+    if (gemm->flags & NPU_GEMM_B_TRANSPOSED)
+        return gemm->n == 1 || gemm->m == 1;
+    return gemm->n < (gemm->m == 1 ? 4 : 3);
+}
 
-    if ((call->flags & ~NPU_GEMM_ACCUMULATE) == NPU_GEMM_B_TRANSPOSED && call->m < call->n) {
-        npu_gemm_t swapped = {.m = call->n,
-                              .n = call->m,
-                              .k = call->k,
-                              .a = call->b,
-                              .lda = call->ldb,
-                              .b = call->a,
-                              .ldb = call->lda,
-                              .c = call->c,
-                              .ldc = call->ldc,
-                              .flags = call->flags | NPU_GEMM_C_TRANSPOSED};
-        npu_plan_t other = npu_gemm_plan(&swapped, scratch);
-        uint64_t strided_stores = 3 * (uint64_t)call->m * call->n;
+NPU_INLINE bool is_shallow(const npu_gemm_t *gemm)
+{
+    return gemm->m == 1 && gemm->k < 4 && gemm->flags == 0;
+}
 
-        if (other.cycles < plan.cycles && strided_stores < plan.cycles - other.cycles) {
-            *call = swapped;
-            return other;
-        }
+/* One row of a transposed B is a plain column, and so is one row of A if the two swap roles. */
+static __attribute__((noinline)) bool multiply_narrow(const npu_gemm_t *gemm)
+{
+    if (!(gemm->flags & NPU_GEMM_B_TRANSPOSED))
+        return npu_gemm_narrow(gemm);
+
+    npu_gemm_t column = *gemm;
+    if (gemm->n > 1) {
+        column.m = gemm->n;
+        column.a = gemm->b;
+        column.lda = gemm->ldb;
+        column.b = gemm->a;
+        column.ldc = 1;
     }
-    return plan;
+    column.n = column.ldb = 1;
+    return npu_gemm_narrow(&column);
+}
+
+/* With B transposed, C' = B' * A' has the same form, and then A is transposed instead. That is
+ * faster if A is smaller. Returns `gemm` or `swapped`, whichever is better, and its plan. */
+NPU_INLINE const npu_gemm_t *choose(const npu_gemm_t *gemm, size_t scratch, npu_gemm_t *swapped,
+                                    npu_plan_t *plan)
+{
+    *plan = npu_gemm_plan(gemm, scratch);
+    if ((gemm->flags & ~NPU_GEMM_ACCUMULATE) != NPU_GEMM_B_TRANSPOSED || gemm->m >= gemm->n)
+        return gemm;
+
+    *swapped = (npu_gemm_t){.m = gemm->n,
+                            .n = gemm->m,
+                            .k = gemm->k,
+                            .a = gemm->b,
+                            .lda = gemm->ldb,
+                            .b = gemm->a,
+                            .ldb = gemm->lda,
+                            .c = gemm->c,
+                            .ldc = gemm->ldc,
+                            .flags = gemm->flags | NPU_GEMM_C_TRANSPOSED};
+    npu_plan_t other = npu_gemm_plan(swapped, scratch);
+    uint64_t strided_stores = 3 * (uint64_t)gemm->m * gemm->n;
+
+    if (other.cycles >= plan->cycles || strided_stores >= plan->cycles - other.cycles)
+        return gemm;
+    *plan = other;
+    return swapped;
 }
 
 static bool follow(const npu_gemm_t *call, const npu_plan_t *plan, npu_word_t *scratch)
 {
-    return plan->height ? npu_gemm_blocked(call, plan, scratch) : npu_gemm_resident(call);
+    return plan->shape ? npu_gemm_blocked(call, plan, scratch) : npu_gemm_resident(call);
 }
 
 /* Without enough scratch memory: a sum of products whose operands can be packed on the stack. */
@@ -109,22 +147,34 @@ static __attribute__((noinline)) bool plan_and_multiply(const npu_gemm_t *gemm)
 {
     size_t lead = -(uintptr_t)gemm->scratch & 3;
     size_t room = gemm->scratch && gemm->scratch_size > lead ? gemm->scratch_size - lead : 0;
-    npu_gemm_t call = *gemm;
-    npu_plan_t plan = choose(&call, room);
+    npu_gemm_t swapped;
+    npu_plan_t plan;
+    const npu_gemm_t *call = choose(gemm, room, &swapped, &plan);
 
     if (plan.cycles == UINT64_MAX)
         return multiply_in_pieces(gemm);
-    return follow(&call, &plan, (npu_word_t *)((uintptr_t)gemm->scratch + lead));
+    return follow(call, &plan, (npu_word_t *)((uintptr_t)gemm->scratch + lead));
+}
+
+NPU_INLINE bool multiply(const npu_gemm_t *gemm)
+{
+    if (is_narrow(gemm))
+        return multiply_narrow(gemm);
+    if (is_shallow(gemm))
+        return npu_gemm_shallow(gemm);
+    return is_small(gemm) ? npu_gemm_resident(gemm) : plan_and_multiply(gemm);
 }
 
 size_t npu_gemm_scratch_size(const npu_gemm_t *gemm)
 {
-    npu_gemm_t call = *gemm;
+    npu_gemm_t swapped;
+    npu_plan_t plan;
 
-    if (gemm->m <= 0 || gemm->n <= 0 || gemm->k <= 0 || is_small(gemm))
+    if (gemm->m <= 0 || gemm->n <= 0 || gemm->k <= 0 || is_narrow(gemm) || is_shallow(gemm) ||
+        is_small(gemm))
         return 0;
-    size_t size = choose(&call, SIZE_MAX).scratch;
-    return size ? size + 3 : 0; /* room to align it */
+    choose(gemm, SIZE_MAX, &swapped, &plan);
+    return plan.scratch ? plan.scratch + 3 : 0; /* room to align it */
 }
 
 npu_gemm_status_t npu_gemm(const npu_gemm_t *gemm)
@@ -146,7 +196,7 @@ npu_gemm_status_t npu_gemm(const npu_gemm_t *gemm)
     if (!npu_gemm_wait())
         return NPU_GEMM_TIMEOUT;
     npu_bus_write(NPU_REG_B_BASE, 0);
-    if (!(is_small(gemm) ? npu_gemm_resident(gemm) : plan_and_multiply(gemm)))
+    if (!multiply(gemm))
         return NPU_GEMM_TIMEOUT;
     npu_bus_write(NPU_REG_STATUS, NPU_STATUS_DONE);
     return NPU_GEMM_OK;

@@ -1,135 +1,91 @@
 /* SPDX-License-Identifier: MIT
  *
- * The inner loop: one block of C, summed over all of K at the speed of the bus.
- *
- * It never polls. The bus keeps requests at least BUS_SPACING cycles apart, whatever the CPU, so
- * the writes that have to be made anyway guarantee that a command has finished:
- *
- *   LDTILE is busy for 5 cycles, so one write in between makes the TMUL after it safe.
- *   TMUL is busy for rows + 8 cycles, spent writing the next tile of B and part of A.
- *   TMUL reads a row of L0A each cycle, so writes that start at row 0 after it never catch up.
+ * The inner loop, which sums a block of C over all of K. There is a copy for each size of block.
  */
-#include "npu_gemm_internal.h"
+#include "npu_gemm_rolled_step.h"
+#include "npu_gemm_step.h"
 
-#define BUS_SPACING 3
-#define TMUL_BUSY_CYCLES(rows) ((rows) + 8)
-
-/* A write of a register or a command has no load before it, which leaves the CPU a free cycle. This
- * is an assignment that the compiler must leave where it stands, so that it can use one. */
-#define SET_HERE(variable, value)                                                                  \
-    do {                                                                                           \
-        __asm__ volatile("" : "+r"(variable) : : "memory");                                        \
-        (variable) = (value);                                                                      \
-        __asm__ volatile("" : "+r"(variable) : : "memory");                                        \
-    } while (0)
-
-/* Hardware with other timing gets a real wait wherever the loop relies on the bus. */
-NPU_INLINE bool engines_free(void)
+NPU_INLINE bool sum_block(npu_panel_t *panel, const form_t form)
 {
-#ifdef NPU_GEMM_POLL
-    return npu_gemm_wait();
-#else
-    return true;
-#endif
-}
+    loop_t loop;
 
-/* Writes rows first..end-1 of one step of A to the half of L0A at `half`. */
-NPU_INLINE void fetch_a(uintptr_t half, const int8_t **a, ptrdiff_t a_row, const int first,
-                        const int end, const bool packed)
-{
-#pragma GCC unroll 32
-    for (int i = first; i < end; i++) {
-        npu_bus_write(half + 4 * i, ((npu_source_t *)*a)[packed ? i : 0]);
-        if (!packed)
-            SET_HERE(*a, *a + a_row);
-    }
-}
-
-/* `height`, `tiles` and `packed` are constants in each copy, so the inner loops unroll fully and
- * nearly every address is a register plus a constant. */
-NPU_INLINE bool sum_block(npu_panel_t *panel, const int8_t *b, const int height, const int tiles,
-                          const bool packed)
-{
-    const ptrdiff_t a_row = panel->a_row;
-    const ptrdiff_t a_step = packed ? panel->a_step : panel->a_step - height * a_row;
-    const ptrdiff_t b_step = 4 * panel->b_row;
-    const int8_t *b_rows[4] = {b, b + panel->b_row, b + 2 * panel->b_row, b + 3 * panel->b_row};
-    const int8_t *a = panel->a + panel->a_step;
-    unsigned half = panel->half;
-    uintptr_t other_half = NPU_L0A_DATA(half ^ NPU_HALF_ROWS);
-    uint32_t tmul = NPU_CMD_TMUL;
-    int steps_left = panel->steps - 1;
-
-    if (tiles == 1)
+    loop.panel = panel;
+    loop.a = panel->a_second;
+    loop.a_end = panel->a_end;
+    loop.a_row = panel->a_row;
+    loop.a_step = form.packed ? panel->a_step : panel->a_step - form.height * panel->a_row;
+    loop.b_rows[0] = panel->b;
+#pragma GCC unroll 4
+    for (int k = 1; k < 4; k++)
+        loop.b_rows[k] = loop.b_rows[k - 1] + panel->b_row;
+    loop.b_step = form.zigzag ? 16 * form.tiles : 4 * panel->b_row;
+    loop.half = panel->half;
+    loop.other_half = NPU_L0A_DATA(loop.half ^ NPU_HALF_ROWS);
+    loop.last_c_base = loop.last_tmul = 0;
+    loop.tmul = NPU_CMD_TMUL;
+    if (keeps_c_base(form))
         npu_bus_write(NPU_REG_C_BASE, 0);
+#pragma GCC unroll 2
+    for (int row = 0; row < EARLY_ROWS; row++) {
+        if (!is_rolled(form))
+            load_a(&loop, form, row);
+    }
+
+    /* The steps go once round the panel. */
+    const int8_t *start = loop.a;
     do {
-        /* Each step fetches the next one's A. The last fetches step 0, for the next block. */
-        if (__builtin_expect(steps_left == 0, 0))
-            a = panel->a;
-        if (tiles > 1)
-            npu_bus_write(NPU_REG_A_BASE, half);
+        if (!(is_rolled(form) ? multiply_rolled_step(&loop, form) : multiply_step(&loop, form)))
+            return false;
+    } while (loop.a != start);
 
-#pragma GCC unroll 4
-        for (int tile = 0; tile < tiles; tile++) {
-            const bool last = tile == tiles - 1;
-
-            if (!engines_free())
-                return false;
-#pragma GCC unroll 4
-            for (int k = 0; k < 4; k++)
-                npu_bus_write(NPU_L0B_DATA(k), ((npu_source_t *)b_rows[k])[tile]);
-            fetch_a(other_half, &a, a_row, height * tile / tiles, height * (tile + 1) / tiles,
-                    packed);
-
-            if (last)
-                SET_HERE(b_rows[0], b_rows[0] + b_step);
-            npu_bus_write(NPU_REG_CMD, NPU_CMD_LDTILE);
-
-            if (last)
-                SET_HERE(b_rows[1], b_rows[1] + b_step);
-            else if (tile == 0)
-                SET_HERE(half, half ^ NPU_HALF_ROWS);
-            if (tiles > 1)
-                npu_bus_write(NPU_REG_C_BASE, tile * NPU_TILE_PITCH(tiles));
-            else
-                npu_bus_write(NPU_REG_A_BASE, half);
-
-            if (!engines_free())
-                return false;
-            if (last)
-                SET_HERE(b_rows[2], b_rows[2] + b_step);
-            else if (tile == 0)
-                SET_HERE(steps_left, steps_left - 1);
-            npu_bus_write(NPU_REG_CMD, tmul);
-        }
-        if (tiles == 1) {
-            half ^= NPU_HALF_ROWS;
-            steps_left--;
-        }
-        b_rows[3] += b_step;
-        a += a_step;
-        other_half ^= 4 * NPU_HALF_ROWS;
-        tmul = NPU_CMD_TMUL | NPU_CMD_ACC;
-    } while (steps_left >= 0);
-
-    panel->half = half;
-    return npu_gemm_wait();
+    panel->half = loop.half;
+    panel->b = form.zigzag ? loop.b_rows[0] : panel->b + 4 * form.tiles;
+    return true;
 }
+
+NPU_INLINE bool run_blocks(npu_panel_t *panel, const form_t form)
+{
+    npu_block_fn *const store = form.tiles == 4   ? npu_gemm_store_4_tiles
+                                : form.tiles == 3 ? npu_gemm_store_3_tiles
+                                : form.tiles == 2 ? npu_gemm_store_2_tiles
+                                                  : npu_gemm_store_1_tile;
+
+    /* The last step of a block sets A_BASE for the next, except where it replaces C_BASE. */
+    if (!keeps_c_base(form))
+        npu_bus_write(NPU_REG_A_BASE, panel->half);
+    do {
+        if (!sum_block(panel, form) || !store(panel))
+            return false;
+    } while (panel->columns > 4 * (form.tiles - 1));
+    return true;
+}
+
+#define CHECK_BLOCK(height, tiles)                                                                 \
+    _Static_assert((height) <= NPU_TILE_PITCH(tiles), "the block must fit in L0C");                \
+    _Static_assert(NPU_BUS_SPACING * (4 + ((height) > (tiles) ? (height) / (tiles) : 0) + 1) >     \
+                       NPU_TMUL_BUSY_CYCLES(height),                                               \
+                   "the writes between a TMUL and the next LDTILE must outlast the TMUL")
 
 #define DEFINE_BLOCK(height, tiles)                                                                \
-    _Static_assert((height) <= NPU_TILE_PITCH(tiles), "the block must fit in L0C");                \
-    _Static_assert(BUS_SPACING * (4 + (height) / (tiles) + 1) > TMUL_BUSY_CYCLES(height),          \
-                   "the writes between a TMUL and the next LDTILE must outlast the TMUL");         \
-    static bool packed_##height##x##tiles(npu_panel_t *panel, const int8_t *b)                     \
+    CHECK_BLOCK(height, tiles);                                                                    \
+    static bool packed_##height##x##tiles(npu_panel_t *panel)                                      \
     {                                                                                              \
-        return sum_block(panel, b, height, tiles, true);                                           \
+        return run_blocks(panel, (form_t){height, tiles, .packed = true});                         \
     }                                                                                              \
-    static bool in_place_##height##x##tiles(npu_panel_t *panel, const int8_t *b)                   \
+    static bool in_place_##height##x##tiles(npu_panel_t *panel)                                    \
     {                                                                                              \
-        return sum_block(panel, b, height, tiles, false);                                          \
+        return run_blocks(panel, (form_t){height, tiles, .packed = false});                        \
     }
 
-/* Tall blocks reuse B and wide ones reuse A. L0C holds 64 rows of tiles in all. */
+CHECK_BLOCK(NPU_ZIGZAG_ROWS, NPU_ZIGZAG_TILES);
+
+bool npu_gemm_zigzag_blocks(npu_panel_t *panel)
+{
+    return run_blocks(panel,
+                      (form_t){NPU_ZIGZAG_ROWS, NPU_ZIGZAG_TILES, .packed = true, .zigzag = true});
+}
+
+/* Tall blocks reuse B and wide ones reuse A. All the rows of their tiles must fit in L0C. */
 /* clang-format off */
 DEFINE_BLOCK(4, 4)  DEFINE_BLOCK(4, 2)  DEFINE_BLOCK(4, 1)
 DEFINE_BLOCK(8, 4)  DEFINE_BLOCK(8, 2)  DEFINE_BLOCK(8, 1)

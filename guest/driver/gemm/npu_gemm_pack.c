@@ -81,29 +81,68 @@ NPU_INLINE void pack(npu_word_t *to, ptrdiff_t row_pitch, ptrdiff_t word_pitch, 
         pack_column(to + w * word_pitch, row_pitch, from + 4 * w, stride, rows, columns - 4 * w);
 }
 
-/* Four aligned rows at once, which lets four words share each step of `to`. */
-NPU_INLINE void pack_four_rows(npu_word_t *to, int pitch, const int8_t *a, ptrdiff_t lda, int words)
+/* Copies `words` aligned words of each row, where `words` is a multiple of 4. */
+NPU_INLINE void pack_strip(npu_word_t *to, ptrdiff_t pitch, const int8_t *a, ptrdiff_t lda,
+                           int rows, const int words)
 {
-    const npu_word_t *rows[4] = {(const npu_word_t *)a, (const npu_word_t *)(a + lda),
-                                 (const npu_word_t *)(a + 2 * lda),
-                                 (const npu_word_t *)(a + 3 * lda)};
+    const npu_word_t *end = to + rows;
+
+    do {
+        const npu_word_t *from = (const npu_word_t *)a;
 
 #pragma GCC unroll 4
-    for (int w = 0; w < words; w++, to += pitch) {
+        for (int w = 0; w < words; w += 4) {
+            /* A pipeline stalls if a store directly follows the load of its word. */
+            uint32_t four[4] = {from[w], from[w + 1], from[w + 2], from[w + 3]};
+
 #pragma GCC unroll 4
-        for (int i = 0; i < 4; i++)
-            to[i] = rows[i][w];
+            for (int i = 0; i < 4; i++)
+                to[(w + i) * pitch] = four[i];
+        }
+        a += lda;
+    } while (++to != end);
+}
+
+/* Otherwise the compiler works out the final values with multiplications, which rv32i lacks. */
+NPU_INLINE void next_strip(npu_word_t **to, int pitch, const int8_t **a, int *k, const int words)
+{
+    NPU_SET_HERE(*to, *to + words * pitch);
+    NPU_SET_HERE(*a, *a + 4 * words);
+    NPU_SET_HERE(*k, *k - 4 * words);
+}
+
+static __attribute__((noinline)) void pack_any_rows(npu_word_t *to, int pitch, const int8_t *a,
+                                                    int lda, int rows, int k)
+{
+    pack(to, 1, pitch, a, lda, rows, k);
+}
+
+NPU_INLINE void pack_aligned_rows(npu_word_t *to, int pitch, const int8_t *a, int lda, int rows,
+                                  int k, const bool wide)
+{
+    while (wide && k >= 64) {
+        pack_strip(to, pitch, a, lda, rows, 16);
+        next_strip(&to, pitch, &a, &k, 16);
     }
+    while (k >= 16) {
+        pack_strip(to, pitch, a, lda, rows, 4);
+        next_strip(&to, pitch, &a, &k, 4);
+    }
+    if (k > 0)
+        pack_any_rows(to, pitch, a, lda, rows, k);
 }
 
 void npu_gemm_pack_panel(npu_word_t *packed, int pitch, const int8_t *a, int lda, int rows, int k)
 {
-    if (npu_rows_aligned(a, lda) && k % 4 == 0 && k >= 16) {
-        for (; rows >= 4; rows -= 4, packed += 4, a += 4 * (ptrdiff_t)lda)
-            pack_four_rows(packed, pitch, a, lda, k / 4);
-    }
-    if (rows > 0)
-        pack(packed, 1, pitch, a, lda, rows, k);
+    /* With the usual heights as constants, a word takes only its load and its store. */
+    if (!npu_rows_aligned(a, lda) || rows == 0)
+        pack_any_rows(packed, pitch, a, lda, rows, k);
+    else if (pitch == 16)
+        pack_aligned_rows(packed, 16, a, lda, rows, k, true);
+    else if (pitch == 21)
+        pack_aligned_rows(packed, 21, a, lda, rows, k, true);
+    else
+        pack_aligned_rows(packed, pitch, a, lda, rows, k, false);
 }
 
 static void pack_transposed(npu_word_t *packed, int pitch, const npu_gemm_t *gemm)
@@ -119,6 +158,35 @@ static void pack_transposed(npu_word_t *packed, int pitch, const npu_gemm_t *gem
 #pragma GCC unroll 8
         for (int p = 0; p < k; p++, to += 4 * pitch)
             *to = column[p];
+    }
+}
+
+void npu_gemm_pack_zigzag(npu_word_t *packed, const int8_t *b, ptrdiff_t b_row, int blocks,
+                          int steps)
+{
+    enum {
+        LAST = NPU_ZIGZAG_TILES - 1
+    };
+    _Static_assert(NPU_ZIGZAG_TILES == 3, "only the two outer tiles change places");
+
+    for (; blocks > 0; blocks--, b += 4 * NPU_ZIGZAG_TILES) {
+        const int8_t *row = b;
+        npu_word_t *end = packed + 4 * NPU_ZIGZAG_TILES * steps;
+
+        for (int turn = 0; packed != end; packed += 4 * NPU_ZIGZAG_TILES, turn ^= 4 * LAST) {
+            npu_word_t *left = packed + turn;
+            npu_word_t *right = packed + (turn ^ 4 * LAST);
+
+#pragma GCC unroll 4
+            for (int k = 0; k < 4; k++, row += b_row) {
+                const npu_word_t *words = (const npu_word_t *)row;
+                uint32_t first = words[0], middle = words[1], last = words[LAST];
+
+                left[k] = first;
+                packed[4 + k] = middle;
+                right[k] = last;
+            }
+        }
     }
 }
 

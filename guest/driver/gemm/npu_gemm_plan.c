@@ -18,6 +18,14 @@ enum {
     POLLED_STEP_CYCLES = 60,
 };
 
+enum {
+    WIDE_ROWS = 16, /* the tallest panel with blocks of NPU_MAX_TILES */
+    FEW_PANELS = 4,
+    FEW_STEPS = 8,
+    FEW_ROWS = 12,
+    ZIGZAG_PANELS = 14, /* from here on, a zigzag saves more than its copy of B costs */
+};
+
 static bool is_in_place(const int8_t *matrix, int stride, int columns)
 {
     return npu_rows_aligned(matrix, stride) && columns % 4 == 0;
@@ -28,30 +36,22 @@ static int pack_cycles(const int8_t *matrix, int stride)
     return npu_rows_aligned(matrix, stride) ? COPY_CYCLES : SHIFT_CYCLES;
 }
 
-/* One panel, across all of B. */
-static uint64_t panel_cycles(const npu_gemm_t *gemm, const npu_shape_t *shape, bool pack_a)
+/* What a blocked plan does in all, for each step. */
+typedef struct {
+    unsigned panels, blocks;
+    unsigned rows;    /* of all the panels */
+    unsigned fetches; /* rows of A that all the blocks write */
+} work_t;
+
+NPU_INLINE void add_panels(work_t *work, const npu_shape_t *shape, unsigned panels, unsigned tiles)
 {
-    unsigned height = shape->height;
-    unsigned tiles = npu_words(gemm->n);
-    unsigned left_over = tiles % shape->blocks[0].tiles;
-    unsigned blocks = tiles / shape->blocks[0].tiles + (left_over + 1) / 2;
-    bool in_place = !pack_a && !(gemm->flags & NPU_GEMM_A_PACKED);
-    /* Without packing, stepping from row to row takes an instruction that finds no free cycle. */
-    unsigned a_cycles = (WRITE_CYCLES + in_place) * height + STEP_CYCLES;
-    unsigned step = blocks * a_cycles + tiles * TILE_WRITES * WRITE_CYCLES;
+    unsigned widest = shape->blocks[0].tiles;
+    unsigned blocks = panels * (tiles / widest + (tiles % widest + 1) / 2);
 
-    if (pack_a)
-        step += height * pack_cycles(gemm->a, gemm->lda);
-    return (uint64_t)step * (unsigned)npu_words(gemm->k) + blocks * BLOCK_CYCLES +
-           (pack_a ? 2 : 1) * PANEL_CYCLES + height * 2 * WRITE_CYCLES;
-}
-
-static uint64_t blocked_cycles(const npu_gemm_t *gemm, const npu_shape_t *shape, bool pack_a)
-{
-    int left_over = gemm->m % shape->height;
-    uint64_t cycles = (unsigned)(gemm->m / shape->height) * panel_cycles(gemm, shape, pack_a);
-
-    return left_over ? cycles + panel_cycles(gemm, npu_gemm_shape_for(left_over), pack_a) : cycles;
+    work->panels += panels;
+    work->blocks += blocks;
+    work->rows += panels * shape->height;
+    work->fetches += blocks * shape->height;
 }
 
 /* The cost of B in a blocked plan, without the cost of A. */
@@ -90,28 +90,88 @@ static npu_plan_t plan_resident(const npu_gemm_t *gemm)
     return plan;
 }
 
+/* A zigzag saves a write in each step of each block, and costs one more copy of B. */
+static void consider_zigzag(const npu_gemm_t *gemm, npu_plan_t *plan, size_t scratch)
+{
+    /* Scratch memory for two copies of B is more than callers expect. */
+    if (plan->shape->height != NPU_ZIGZAG_ROWS || plan->pack_b ||
+        !(plan->pack_a || (gemm->flags & NPU_GEMM_A_PACKED)) ||
+        npu_words(gemm->n) < NPU_ZIGZAG_TILES)
+        return;
+    size_t size = npu_gemm_packed_b_size(gemm->n, gemm->k);
+
+    if (size <= scratch - plan->scratch) {
+        plan->zigzag = true;
+        plan->scratch += size;
+    }
+}
+
+/* If a few panels of the widest blocks cover C with no waste, no taller panel saves what it costs
+ * to plan it. */
+NPU_INLINE bool covers_exactly(const npu_gemm_t *gemm, unsigned height)
+{
+    return height == WIDE_ROWS && gemm->m <= FEW_PANELS * WIDE_ROWS && gemm->m % WIDE_ROWS == 0 &&
+           npu_words(gemm->n) % NPU_MAX_TILES == 0 && npu_words(gemm->k) > FEW_STEPS;
+}
+
 npu_plan_t npu_gemm_plan(const npu_gemm_t *gemm, size_t scratch)
 {
     const bool prepacked = gemm->flags & NPU_GEMM_A_PACKED;
     const bool a_in_place = is_in_place(gemm->a, gemm->lda, gemm->k);
+    const unsigned a_word = pack_cycles(gemm->a, gemm->lda);
+    const unsigned m = gemm->m;
+    const unsigned tiles = npu_words(gemm->n);
+    const unsigned steps = npu_words(gemm->k);
     const npu_plan_t for_b = plan_b(gemm);
+    npu_plan_t best = {.cycles = UINT64_MAX};
+
+    if (for_b.scratch > scratch)
+        return plan_resident(gemm);
     /* A shorter panel helps only if it covers nearly all of A. A taller one adds unused rows. */
-    const npu_shape_t *tallest = npu_gemm_shape_for(gemm->m);
-    const npu_shape_t *lowest = npu_gemm_shape_for(npu_min(gemm->m - 3, 16));
-    npu_plan_t best = plan_resident(gemm);
+    for (const npu_shape_t *shape = npu_gemm_shape_for(npu_min(gemm->m - 3, WIDE_ROWS));; shape++) {
+        const unsigned height = shape->height;
+        const size_t panel = 4 * (size_t)height * steps;
+        work_t work = {0};
 
-    for (const npu_shape_t *shape = lowest; shape <= tallest; shape++) {
-        for (int pack_a = 0; pack_a <= !prepacked; pack_a++) {
-            size_t panel = pack_a ? 4 * (size_t)shape->height * npu_words(gemm->k) : 0;
-            bool readable = pack_a || prepacked || (a_in_place && shape->height <= gemm->m);
+        add_panels(&work, shape, m / height, tiles);
+        if (m % height)
+            add_panels(&work, npu_gemm_shape_for((int)(m % height)), 1, tiles);
 
-            if (!readable || for_b.scratch + panel > scratch)
-                continue;
-            uint64_t cycles = for_b.cycles + blocked_cycles(gemm, shape, pack_a);
+        /* Without packing, moving from row to row takes an instruction that finds no free cycle. */
+        const bool can_read = prepacked || (a_in_place && height <= m);
+        const bool can_pack = !prepacked && panel <= scratch - for_b.scratch;
+        const unsigned reading = prepacked ? 0 : work.fetches;
+        const unsigned packing = work.rows * a_word;
+        const bool pack_a =
+            can_pack && (!can_read || (packing < reading &&
+                                       (reading - packing) * steps > work.panels * PANEL_CYCLES));
+
+        if (pack_a || can_read) {
+            unsigned step = WRITE_CYCLES * (work.fetches + TILE_WRITES * tiles * work.panels) +
+                            STEP_CYCLES * work.blocks + (pack_a ? packing : reading);
+            unsigned rest = BLOCK_CYCLES * work.blocks + (PANEL_CYCLES << pack_a) * work.panels +
+                            2 * WRITE_CYCLES * work.rows;
+            uint64_t cycles = (uint64_t)step * steps + rest + for_b.cycles;
+
             if (cycles < best.cycles)
-                best = (npu_plan_t){shape->height, pack_a, for_b.pack_b, for_b.scratch + panel,
-                                    cycles};
+                best = (npu_plan_t){.shape = shape,
+                                    .pack_a = pack_a,
+                                    .pack_b = for_b.pack_b,
+                                    .scratch = for_b.scratch + (pack_a ? panel : 0),
+                                    .cycles = cycles};
         }
+        if (height >= m || height == NPU_HALF_ROWS || (best.shape && covers_exactly(gemm, height)))
+            break;
     }
+    /* With many steps, L0A holds too few rows for the resident strategy to win. */
+    if (!best.shape || steps <= FEW_STEPS || m <= FEW_ROWS) {
+        npu_plan_t resident = plan_resident(gemm);
+
+        if (resident.cycles <= best.cycles)
+            return resident;
+    }
+    if (m >= ZIGZAG_PANELS * NPU_ZIGZAG_ROWS &&
+        !NPU_OUTGROWS_ICACHE(NPU_ZIGZAG_ROWS, NPU_ZIGZAG_TILES))
+        consider_zigzag(gemm, &best, scratch);
     return best;
 }

@@ -5,81 +5,91 @@
  */
 #include "npu_gemm_internal.h"
 
-#define L0C_ROW(row) NPU_L0C_DATA(4 * (row))
-#define ROW_BYTES 16
-
-/* The compiler may not gather these stores, so each fills the gap after its own read. */
-typedef volatile int32_t result_t;
-
-NPU_INLINE bool is_plain(const npu_gemm_t *gemm)
+static void store_column(npu_result_t *c, ptrdiff_t down, uintptr_t from, int rows, bool accumulate)
 {
-    return !(gemm->flags & (NPU_GEMM_ACCUMULATE | NPU_GEMM_C_TRANSPOSED));
-}
-
-NPU_INLINE void copy_out(result_t *c, ptrdiff_t ldc, int l0c_row, int rows, const int columns,
-                         const int tiles)
-{
-    uintptr_t from = L0C_ROW(l0c_row);
-    uintptr_t end = from + ROW_BYTES * rows;
-
-    do {
-#pragma GCC unroll 16
-        for (int j = 0; j < columns; j++) {
-            uintptr_t tile = from + ROW_BYTES * NPU_TILE_PITCH(tiles) * (j / 4);
-
-            c[j] = (int32_t)npu_bus_read(tile + 4 * (j % 4));
-        }
-        from += ROW_BYTES;
-        c += ldc;
-    } while (from != end);
-}
-
-static void store_column(result_t *c, ptrdiff_t down, uintptr_t from, int rows, bool accumulate)
-{
-    uintptr_t end = from + ROW_BYTES * rows;
+    uintptr_t end = from + NPU_L0C_ROW_BYTES * rows;
 
     if (accumulate) {
-        for (; from != end; from += ROW_BYTES, c += down)
+        for (; from != end; from += NPU_L0C_ROW_BYTES, c += down)
             *c = (int32_t)(npu_bus_read(from) + (uint32_t)*c);
     } else {
-        for (; from != end; from += ROW_BYTES, c += down)
+        for (; from != end; from += NPU_L0C_ROW_BYTES, c += down)
             *c = (int32_t)npu_bus_read(from);
     }
 }
 
 void npu_gemm_store_tile(const npu_gemm_t *gemm, int32_t *c, int l0c_row, int rows, int columns)
 {
-    if (!is_plain(gemm)) {
+    const ptrdiff_t c_row = 4 * (ptrdiff_t)gemm->ldc;
+    const uintptr_t from = NPU_L0C_ROW(l0c_row);
+    const uintptr_t end = from + NPU_L0C_ROW_BYTES * rows;
+
+    if (!npu_gemm_c_plain(gemm)) {
         for (int j = 0; j < columns; j++, c += npu_gemm_c_across(gemm))
-            store_column(c, npu_gemm_c_down(gemm), L0C_ROW(l0c_row) + 4 * j, rows,
+            store_column(c, npu_gemm_c_down(gemm), from + 4 * j, rows,
                          gemm->flags & NPU_GEMM_ACCUMULATE);
     } else if (columns == 4) {
-        copy_out(c, gemm->ldc, l0c_row, rows, 4, 1);
+        npu_gemm_copy_out(c, c_row, from, end, 4, 1);
     } else if (columns == 1) {
-        copy_out(c, gemm->ldc, l0c_row, rows, 1, 1);
+        npu_gemm_copy_out(c, c_row, from, end, 1, 1);
     } else if (columns == 2) {
-        copy_out(c, gemm->ldc, l0c_row, rows, 2, 1);
+        npu_gemm_copy_out(c, c_row, from, end, 2, 1);
     } else {
-        copy_out(c, gemm->ldc, l0c_row, rows, 3, 1);
+        npu_gemm_copy_out(c, c_row, from, end, 3, 1);
     }
 }
 
-void npu_gemm_store_block(const npu_gemm_t *gemm, int32_t *c, int l0c_row, int rows, int columns,
-                          int tiles)
+static __attribute__((noinline)) bool store_tiles(npu_panel_t *panel, int tiles, int pitch)
 {
-    static const int pitches[] = {0, NPU_TILE_PITCH(1), NPU_TILE_PITCH(2), NPU_TILE_PITCH(3),
-                                  NPU_TILE_PITCH(4)};
+    const npu_gemm_t *gemm = panel->gemm;
+    const ptrdiff_t c_tile = 4 * npu_gemm_c_across(gemm);
+    int columns = npu_min(panel->columns, 4 * tiles);
+    int32_t *c = panel->c;
 
-    if (is_plain(gemm) && columns == 16) {
-        copy_out(c, gemm->ldc, l0c_row, rows, 16, 4);
-    } else if (is_plain(gemm) && columns == 12) {
-        copy_out(c, gemm->ldc, l0c_row, rows, 12, 3);
-    } else if (is_plain(gemm) && columns == 8) {
-        copy_out(c, gemm->ldc, l0c_row, rows, 8, 2);
-    } else {
-        for (; columns > 0; columns -= 4, l0c_row += pitches[tiles]) {
-            npu_gemm_store_tile(gemm, c, l0c_row, rows, npu_min(columns, 4));
-            c += 4 * npu_gemm_c_across(gemm);
-        }
-    }
+    panel->columns -= columns;
+    if (!npu_gemm_wait())
+        return false;
+    for (int row = panel->first; columns > 0; columns -= 4, row += pitch, c += c_tile)
+        npu_gemm_store_tile(gemm, c, row, panel->rows, npu_min(columns, 4));
+    panel->c = c;
+    return true;
+}
+
+NPU_INLINE bool store_block(npu_panel_t *panel, const int tiles)
+{
+    int32_t *c = panel->c;
+    const ptrdiff_t c_row = panel->c_row;
+    const uintptr_t from = panel->l0c_first;
+    const uintptr_t end = panel->l0c_end;
+
+    if (c_row == 0 || panel->columns < 4 * tiles)
+        return store_tiles(panel, tiles, NPU_TILE_PITCH(tiles));
+    /* The last TMUL is still running, so all that comes before the wait is free. */
+    panel->c += 4 * tiles;
+    panel->columns -= 4 * tiles;
+    __asm__ volatile("" : : "r"(from), "r"(end) : "memory");
+    if (__builtin_expect(npu_bus_read(NPU_REG_STATUS) & NPU_STATUS_BUSY, 0) && !npu_gemm_wait())
+        return false;
+    npu_gemm_copy_out(c, c_row, from, end, 4 * tiles, tiles);
+    return true;
+}
+
+bool npu_gemm_store_1_tile(npu_panel_t *panel)
+{
+    return store_block(panel, 1);
+}
+
+bool npu_gemm_store_2_tiles(npu_panel_t *panel)
+{
+    return store_block(panel, 2);
+}
+
+bool npu_gemm_store_3_tiles(npu_panel_t *panel)
+{
+    return store_block(panel, 3);
+}
+
+bool npu_gemm_store_4_tiles(npu_panel_t *panel)
+{
+    return store_block(panel, 4);
 }

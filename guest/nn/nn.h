@@ -42,6 +42,12 @@ typedef struct {
     int32_t max;
 } nn_range_t;
 
+/* How one output channel turns a raw sum from the NPU into int8. */
+typedef struct {
+    nn_channel_t channel;
+    nn_range_t range;
+} nn_requantiser_t;
+
 /* How a window moves along one axis of an image. */
 typedef struct {
     int input;

@@ -9,6 +9,7 @@ from .quantise import require
 from .tflite import Operator, Tensor
 
 MOST_WINDOW_REACH = 4096
+CHANNEL_BYTES = 12  # of an nn_channel_t
 # The approximate size of the scratch memory for one chunk of output pixels.
 CHUNK_BYTES = 48 << 10
 
@@ -17,13 +18,17 @@ CHUNK_BYTES = 48 << 10
 class Layer:
     function: str
     structure: str  # the C type of the parameters; if empty, the output is the same as the input
-    parameters: dict[str, Any]  # numbers, tuples, dictionaries and arrays
+    parameters: dict[str, Any]  # numbers, tuples, dictionaries, arrays and Requantisers
     inputs: list[Tensor]
     output: Tensor
     macs: int = 0
     scratch: str | None = None  # a C expression for its size, or "" to pass NULL
     on_npu: bool = False
     operator: str = ""
+
+    def constant_bytes(self) -> int:
+        return sum(CHANNEL_BYTES * len(value) if isinstance(value, list)
+                   else getattr(value, "nbytes", 0) for value in self.parameters.values())
 
     def for_npu(self, macro: str, *arguments: int) -> "Layer":
         self.scratch, self.on_npu = f"{macro}({', '.join(map(str, arguments))})", True

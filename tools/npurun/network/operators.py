@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from . import weighted
+from .convolution import convolution
+from .depthwise import depthwise
 from .fields import Unusable
+from .fully_connected import fully_connected
 from .layer import Layer, chunk_for, expect_shape, operand, sliding_window
 from .quantise import (activation, checked, fixed_point, output_range, require, scale_of, values,
                        zero_point_of)
@@ -119,9 +121,9 @@ def reshape(operator: Operator, on_npu: bool) -> Layer:
 SUPPORTED: dict[str, tuple[Callable[[Operator, bool], Layer], str]] = {
     "ADD": (add, "AddOptions"),
     "AVERAGE_POOL_2D": (pool, "Pool2DOptions"),
-    "CONV_2D": (weighted.convolution, "Conv2DOptions"),
-    "DEPTHWISE_CONV_2D": (weighted.convolution, "DepthwiseConv2DOptions"),
-    "FULLY_CONNECTED": (weighted.fully_connected, "FullyConnectedOptions"),
+    "CONV_2D": (convolution, "Conv2DOptions"),
+    "DEPTHWISE_CONV_2D": (depthwise, "DepthwiseConv2DOptions"),
+    "FULLY_CONNECTED": (fully_connected, "FullyConnectedOptions"),
     "MAX_POOL_2D": (pool, "Pool2DOptions"),
     "MEAN": (mean, "ReducerOptions"),
     "RESHAPE": (reshape, "ReshapeOptions"),
@@ -159,8 +161,7 @@ def lower(model: Model, on_npu: bool, most_bytes: int) -> list[Layer]:
                     f"tensor '{layer.output.name}' is written twice")
         except Unusable as problem:
             raise Unusable(f"operator {number}, {operator.name}: {problem}") from None
-        if "weights" in layer.parameters:
-            most_bytes -= layer.parameters["weights"].size + 12 * len(layer.parameters["channels"])
+        most_bytes -= layer.constant_bytes()
         require(most_bytes >= 0, "its weights do not fit in the guest's memory")
         layer.operator = operator.name
         written.add(layer.output)

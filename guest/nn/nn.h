@@ -14,6 +14,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "nn_requantiser.h"
 #include "npu_gemm.h"
 
 #ifdef __cplusplus
@@ -21,32 +22,6 @@ extern "C" {
 #endif
 
 #define NN_PADDED(bytes) (((bytes) + 3) / 4 * 4)
-
-/* The real factor multiplier * 2^(shift - 31), with multiplier >= 0 and shift from -31 to 30. */
-typedef struct {
-    int32_t multiplier;
-    int32_t shift;
-} nn_scale_t;
-
-/* From a sum to an output channel. The NPU multiplies raw inputs, so for its operators `bias` must
- * have the input's zero point times the sum of the channel's weights subtracted from it. */
-typedef struct {
-    int32_t bias;
-    nn_scale_t scale;
-} nn_channel_t;
-
-/* A fused ReLU or ReLU6 is a narrower range. */
-typedef struct {
-    int32_t zero_point;
-    int32_t min;
-    int32_t max;
-} nn_range_t;
-
-/* How one output channel turns a raw sum from the NPU into int8. */
-typedef struct {
-    nn_channel_t channel;
-    nn_range_t range;
-} nn_requantiser_t;
 
 /* How a window moves along one axis of an image. */
 typedef struct {

@@ -4,19 +4,50 @@
  */
 #include "nn_output.h"
 
-void nn_store_lane(const nn_requantiser_t *channel, int l0c_word, int rows, int8_t *output,
-                   ptrdiff_t stride)
-{
-    for (int row = 0; row < rows; row++) {
-        int32_t sum = (int32_t)npu_bus_read(NPU_L0C_DATA(l0c_word + 4 * row));
+enum {
+    ROW_BYTES = 16,
+    ROWS_AT_ONCE = 4
+};
 
-        output[row * stride] = nn_requantise(sum, channel->channel, channel->range);
+NPU_INLINE void store_lane(const nn_requantiser_t *channel, uintptr_t from, int rows,
+                           int8_t *output, ptrdiff_t stride, const bool by_table)
+{
+    const nn_requantiser_t own = *channel;
+    const uintptr_t end = from + ROW_BYTES * rows;
+    ptrdiff_t at = 0;
+
+    for (const uintptr_t odd = from + ROW_BYTES * (rows & (ROWS_AT_ONCE - 1)); from != odd;
+         from += ROW_BYTES, at += stride)
+        output[at] = (int8_t)nn_output_by(channel, &own, npu_bus_read(from), by_table);
+    for (; from != end; from += ROWS_AT_ONCE * ROW_BYTES) {
+#pragma GCC unroll 4
+        for (int i = 0; i < ROWS_AT_ONCE; i++, at += stride)
+            output[at] =
+                (int8_t)nn_output_by(channel, &own, npu_bus_read(from + i * ROW_BYTES), by_table);
+    }
+}
+
+static void store_lanes(const nn_requantiser_t *channel, int count, int l0c_word, int rows,
+                        int8_t *output, ptrdiff_t stride)
+{
+    uintptr_t from = NPU_L0C_DATA(l0c_word);
+
+    for (const int8_t *end = output + count; output != end; channel++, from += 4, output++) {
+        if (nn_has_table(channel))
+            store_lane(channel, from, rows, output, stride, true);
+        else
+            store_lane(channel, from, rows, output, stride, false);
     }
 }
 
 void nn_store_tile(const nn_requantiser_t *channels, int count, int l0c_row, int rows,
                    int8_t *output, ptrdiff_t stride)
 {
-    for (int lane = 0; lane < count; lane++)
-        nn_store_lane(channels + lane, 4 * l0c_row + lane, rows, output + lane, stride);
+    store_lanes(channels, count, 4 * l0c_row, rows, output, stride);
+}
+
+void nn_store_lane(const nn_requantiser_t *channel, int l0c_word, int rows, int8_t *output,
+                   ptrdiff_t stride)
+{
+    store_lanes(channel, 1, l0c_word, rows, output, stride);
 }

@@ -1,11 +1,57 @@
 /* SPDX-License-Identifier: MIT
  *
- * From sums to int8 outputs, for the operators that drive the NPU themselves.
+ * From raw sums to int8 outputs, by the methods of nn_requantiser.h.
  */
 #ifndef NN_OUTPUT_H
 #define NN_OUTPUT_H
 
 #include "nn_internal.h"
+#include "nn_requantiser.h"
+
+NPU_INLINE bool nn_has_table(const nn_requantiser_t *channel)
+{
+    return !NN_MULTIPLIER && channel->table;
+}
+
+NPU_INLINE uint32_t nn_estimate(const nn_requantiser_t *channel, uint32_t place)
+{
+    const uint32_t x = place << channel->shift;
+    uint32_t estimate = channel->offset;
+
+    if (NN_MULTIPLIER)
+        return estimate +
+               (uint32_t)((uint64_t)x * (uint32_t)channel->channel.scale.multiplier >> 32);
+#pragma GCC unroll 4
+    for (int i = 0; i < NN_ESTIMATE_TERMS; i++)
+        estimate += (x >> channel->plus[i]) - (x >> channel->minus[i]);
+    return estimate;
+}
+
+/* The output is the low byte of the result. A loop passes a local copy of `channel` as `own`, which
+ * then stays in registers, and a constant as `by_table`. */
+NPU_INLINE uint32_t nn_output_by(const nn_requantiser_t *channel, const nn_requantiser_t *own,
+                                 uint32_t sum, const bool by_table)
+{
+    const uint32_t place = sum - own->first;
+
+    if (place > own->last)
+        return (uint32_t)((int32_t)place < 0 ? own->min : own->max);
+    if (by_table)
+        return (own->table[place >> own->bucket_bits] + place) >> own->bucket_bits;
+
+    const uint32_t estimate = nn_estimate(own, place);
+
+    if (__builtin_expect(estimate << (32 - NN_ESTIMATE_BITS) > own->margin, 1))
+        return estimate >> NN_ESTIMATE_BITS;
+    return (uint32_t)nn_requantise((int32_t)(place + own->first), channel->channel,
+                                   (nn_range_t){channel->zero_point, own->min, own->max});
+}
+
+/* For a single sum. The functions below are faster for several sums of one channel. */
+NPU_INLINE int8_t nn_output(const nn_requantiser_t *channel, uint32_t sum)
+{
+    return (int8_t)nn_output_by(channel, channel, sum, nn_has_table(channel));
+}
 
 /* Reads `rows` rows of L0C from `l0c_row`, and stores lanes 0 to count - 1 (count is 1 to 4),
  * requantised by channels[lane], at output[row * stride + lane]. The TMUL must be over. */

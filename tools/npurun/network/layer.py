@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from .quantise import require
+from .requantisers import Requantisers
+from .tables import Table
 from .tflite import Operator, Tensor
 
 MOST_WINDOW_REACH = 4096
@@ -18,7 +20,7 @@ CHUNK_BYTES = 48 << 10
 class Layer:
     function: str
     structure: str  # the C type of the parameters; if empty, the output is the same as the input
-    parameters: dict[str, Any]  # numbers, tuples, dictionaries, arrays and Requantisers
+    parameters: dict[str, Any]  # numbers, tuples, dictionaries, arrays, Tables and Requantisers
     inputs: list[Tensor]
     output: Tensor
     macs: int = 0
@@ -26,9 +28,15 @@ class Layer:
     on_npu: bool = False
     operator: str = ""
 
-    def constant_bytes(self) -> int:
+    def constant_bytes(self, requantiser_bytes: int = CHANNEL_BYTES) -> int:
+        """Without the tables that it can do without."""
         return sum(CHANNEL_BYTES * len(value) if isinstance(value, list)
+                   else requantiser_bytes * len(value.channels) if isinstance(value, Requantisers)
                    else getattr(value, "nbytes", 0) for value in self.parameters.values())
+
+    def tables(self) -> list[Table]:
+        return [value if isinstance(value, Table) else value.table
+                for value in self.parameters.values() if isinstance(value, (Table, Requantisers))]
 
     def for_npu(self, macro: str, *arguments: int) -> "Layer":
         self.scratch, self.on_npu = f"{macro}({', '.join(map(str, arguments))})", True

@@ -1,58 +1,111 @@
 # SPDX-License-Identifier: MIT
-"""Lowering CONV_2D."""
+"""Lowering CONV_2D. guest/nn/nn_conv2d.h explains chunks, planes, runs and steps."""
 
+import bisect
 import math
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .layer import Layer, chunk_for, sliding_window
+from .layer import CHUNK_BYTES, Layer, sliding_window
 from .quantise import output_range, require, values, zero_point_of
 from .tflite import Operator
-from .weighted import padded, plain_channels, weighted_operands
+from .weighted import padded, plain_channels, requantisers, weighted_operands
+
+# However large a window is, a chunk has room for this many.
+LEAST_CHUNK_PIXELS = 32
 
 
-def _depthwise_groups(filters: NDArray[Any], channels: int) -> NDArray[Any]:
-    """Groups x taps x inputs x outputs, with zeros between different channels."""
-    inputs = min(channels, 4)
-    by_channel = filters.reshape(-1, channels, filters.shape[3] // channels)
-    by_channel = np.pad(by_channel, [(0, 0), (0, -channels % inputs), (0, 0)])
-    by_group = by_channel.reshape(len(by_channel), -1, inputs, by_channel.shape[2])
-    spread: NDArray[Any] = np.einsum("tgcm,ic->gticm", by_group, np.eye(inputs, dtype=np.int8))
-    return spread.reshape(*spread.shape[:3], -1)
+@dataclass
+class _Plane:
+    """Which input rows a plane holds."""
+    runs: list[list[int]]  # nn_run_t, with the offset in rows
+    tap_rows: list[int]  # the row at which each row of the window starts
+    rows: int
+
+
+def _plane(y: dict[str, int], chunk_rows: int) -> _Plane:
+    """Rows of the window share a run where they need some of the same input rows."""
+    plane = _Plane([], [0] * y["window"], 0)
+    for tap in sorted(range(y["window"]), key=lambda tap: tap * y["dilation"] % y["stride"]):
+        row = tap * y["dilation"]
+        first_row, extra_rows, offset = plane.runs[-1] if plane.runs else (0, -chunk_rows, 0)
+        shift, out_of_step = divmod(row - first_row, y["stride"])
+        if out_of_step or shift >= extra_rows + chunk_rows:
+            shift, offset = 0, plane.rows
+            plane.runs.append([row, 0, offset])
+        plane.runs[-1][1] = shift
+        plane.tap_rows[tap] = offset + shift
+        plane.rows = offset + shift + chunk_rows
+    return plane
+
+
+def _chunk(y: dict[str, int], x: dict[str, int], planes: int) -> tuple[int, int]:
+    """Its rows and columns: as many whole rows as fit, or else a part of one row."""
+    words = CHUNK_BYTES // (4 * planes) + LEAST_CHUNK_PIXELS * y["window"]  # of each plane
+    rows = bisect.bisect(range(1, y["output"] + 1), words,
+                         key=lambda rows: _plane(y, rows).rows * x["output"])
+    if rows:
+        return math.ceil(y["output"] / math.ceil(y["output"] / rows)), x["output"]
+    return 1, words // y["window"] // LEAST_CHUNK_PIXELS * LEAST_CHUNK_PIXELS
+
+
+def _simplest(window: dict[str, Any]) -> tuple[int, dict[str, int], dict[str, int]]:
+    """The batches and the two axes of an equivalent window that has the longest rows."""
+    batches = window["batches"]
+    y, x = (axis | {"stride": 1} if axis["output"] == 1 else axis
+            for axis in (window["y"], window["x"]))
+    if all(axis["window"] == 1 and axis["input"] == axis["output"] for axis in (y, x)):
+        pixels = batches * y["input"] * x["input"]
+        return 1, y | {"input": 1, "output": 1}, x | {"input": pixels, "output": pixels}
+    return batches, y, x
+
+
+def _tiles(filters: NDArray[Any], groups: int) -> NDArray[Any]:
+    """Groups x steps x tiles x 4 inputs x 4 outputs."""
+    by_row = padded(filters.reshape(groups, len(filters) // groups, filters.shape[1], -1), 1, 3)
+    return by_row.reshape(groups, by_row.shape[1] // 4, 4, -1, 4).transpose(0, 3, 1, 4, 2)
+
+
+def _layout(window: dict[str, Any], planes: int) -> dict[str, Any]:
+    """The part of an nn_conv2d_t that says where the input goes."""
+    batches, y, x = _simplest(window)
+    rows, columns = _chunk(y, x, planes)
+    plane = _plane(y, rows)
+    offsets = 4 * columns * np.add.outer(plane.tap_rows, plane.rows * np.arange(planes))
+    return {"batches": batches, "y": y, "x": x, "input_channels": window["channels"],
+            "chunk_rows": rows, "chunk_columns": columns, "plane_bytes": 4 * columns * plane.rows,
+            "run_count": len(plane.runs),
+            "runs": (np.array(plane.runs) * (1, 1, 4 * columns)).astype("<i4"),
+            "steps": offsets.size, "step_offsets": np.append(offsets, (0, 0)).astype("<i4")}
 
 
 def convolution(operator: Operator, on_npu: bool) -> Layer:
-    depthwise = operator.name == "DEPTHWISE_CONV_2D"
-    source, weights, output = weighted_operands(operator, 4, 3 if depthwise else 0)
-    filters = values(weights)
-    outputs, taps = filters.shape[3 if depthwise else 0], math.prod(filters.shape[1:3])
-    options = operator.options
-    dilation = (options.dilation_h_factor, options.dilation_w_factor)
-    window = sliding_window(operator, source, output, outputs, filters.shape[1:3], dilation)
+    source, weights, output = weighted_operands(operator, 4, 0)
+    filters, options = values(weights), operator.options
+    outputs, height, width, group_inputs = filters.shape
+    window = sliding_window(operator, source, output, outputs, (height, width),
+                            (options.dilation_h_factor, options.dilation_w_factor))
+    groups, left_over = divmod(window["channels"], group_inputs)
+    require(not left_over and outputs % groups == 0,
+            f"its weights, {weights.shape}, do not match {window['channels']} input channels")
 
-    channels = source.shape[3]
-    groups, left_over = divmod(channels, 1 if depthwise else filters.shape[3])
-    require(not left_over and outputs % groups == 0 and (not depthwise or len(filters) == 1),
-            f"its weights, {weights.shape}, do not match {channels} input channels")
-    if depthwise:
-        by_output, grouped = filters.reshape(taps, -1).T, _depthwise_groups(filters, channels)
-    else:
-        by_output = filters.reshape(outputs, -1)
-        grouped = filters.reshape(groups, outputs // groups, taps, -1).transpose(0, 2, 3, 1)
-    group_inputs, group_outputs = grouped.shape[2:]
-    window["chunk"] = chunk_for(output, taps, group_inputs, group_outputs)
+    by_output = filters.reshape(outputs, -1)
+    macs = output.size * by_output.shape[1]
+    common = {"output_channels": outputs, "group_inputs": group_inputs,
+              "group_outputs": outputs // groups, "input_zero_point": zero_point_of(source)}
+    if not on_npu:
+        return Layer("nn_conv", "nn_conv_t", {
+            "window": window, **common, "weights": filters,
+            "channels": plain_channels(operator, by_output, on_npu),
+            "range": output_range(output, options.fused_activation_function),
+        }, [source], output, macs).for_cpu()
 
-    packed = padded(grouped.reshape(len(grouped), -1, group_outputs), 1, 2)
-    layer = Layer("nn_depthwise_conv" if depthwise and not on_npu else "nn_conv", "nn_conv_t", {
-        "window": window, "output_channels": outputs, "group_inputs": group_inputs,
-        "group_outputs": group_outputs, "input_zero_point": zero_point_of(source),
-        "weights": packed if on_npu else filters,
-        "channels": plain_channels(operator, by_output, on_npu),
-        "range": output_range(output, options.fused_activation_function),
-    }, [source], output, output.size * by_output.shape[1])
-    if on_npu:
-        return layer.for_npu("NN_WINDOW_SCRATCH", window["chunk"], taps, channels, group_inputs,
-                             group_outputs)
-    return layer.for_cpu()
+    planes = math.ceil(width * group_inputs / 4)
+    layout = _layout(window, planes)
+    return Layer("nn_conv2d", "nn_conv2d_t", {
+        **layout, **common, "weights": _tiles(filters, groups),
+        "channels": requantisers(operator, by_output, output.size // outputs),
+    }, [source], output, macs).for_npu("NN_CONV2D_SCRATCH", planes, layout["plane_bytes"])

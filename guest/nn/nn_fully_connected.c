@@ -14,28 +14,37 @@ static void requantise_sample(const nn_fully_connected_t *layer, const int32_t *
         output[i] = nn_requantise(*sums, own.channels[i], own.range);
 }
 
+npu_gemm_status_t nn_sum_samples(const int8_t *weights, int inputs, int outputs,
+                                 const int8_t *input, int samples, void *scratch)
+{
+    int32_t *sums = scratch;
+    npu_gemm_t gemm = {.m = outputs,
+                       .n = samples,
+                       .k = inputs,
+                       .a = weights,
+                       .b = input,
+                       .ldb = inputs,
+                       .c = sums,
+                       .ldc = samples,
+                       .flags = NPU_GEMM_A_PACKED | NPU_GEMM_B_TRANSPOSED,
+                       .scratch = sums + NN_PADDED(samples) * outputs,
+                       .scratch_size = NN_PADDED(samples) * NN_PADDED(inputs)};
+
+    return npu_gemm(&gemm);
+}
+
 npu_gemm_status_t nn_fully_connected(const nn_fully_connected_t *layer, const int8_t *input,
                                      int8_t *output, void *scratch)
 {
-    const int most = NN_PADDED(npu_min(layer->batches, NN_BATCH_CHUNK));
-    int32_t *sums = scratch;
-    npu_gemm_t gemm = {.m = layer->outputs,
-                       .k = layer->inputs,
-                       .a = layer->weights,
-                       .ldb = layer->inputs,
-                       .c = sums,
-                       .flags = NPU_GEMM_A_PACKED | NPU_GEMM_B_TRANSPOSED,
-                       .scratch = sums + most * layer->outputs,
-                       .scratch_size = most * NN_PADDED(layer->inputs)};
-
     for (int batch = 0; batch < layer->batches; batch += NN_BATCH_CHUNK) {
-        gemm.n = gemm.ldc = npu_min(NN_BATCH_CHUNK, layer->batches - batch);
-        gemm.b = input + batch * layer->inputs;
-        npu_gemm_status_t status = npu_gemm(&gemm);
+        const int samples = npu_min(NN_BATCH_CHUNK, layer->batches - batch);
+        npu_gemm_status_t status = nn_sum_samples(layer->weights, layer->inputs, layer->outputs,
+                                                  input + batch * layer->inputs, samples, scratch);
+
         if (status != NPU_GEMM_OK)
             return status;
-        for (int j = 0; j < gemm.n; j++, output += layer->outputs)
-            requantise_sample(layer, sums + j, gemm.n, output);
+        for (int j = 0; j < samples; j++, output += layer->outputs)
+            requantise_sample(layer, (const int32_t *)scratch + j, samples, output);
     }
     return NPU_GEMM_OK;
 }

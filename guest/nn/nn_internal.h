@@ -52,6 +52,11 @@ NPU_INLINE int8_t nn_requantise(int32_t sum, nn_channel_t channel, nn_range_t ra
 void nn_requantise_channel(const int32_t *sums, int sums_stride, int8_t *output, int output_stride,
                            int count, const nn_channel_t *channel, const nn_range_t *range);
 
+/* Multiplies the packed weights of a fully connected layer by up to NN_BATCH_CHUNK samples. The
+ * sums, outputs x samples, are left at the start of the scratch memory. */
+npu_gemm_status_t nn_sum_samples(const int8_t *weights, int inputs, int outputs,
+                                 const int8_t *input, int samples, void *scratch);
+
 /* The input index of a tap of the window. It is out of range for a tap in the padding. */
 NPU_INLINE int nn_tap(const nn_axis_t *axis, int output, int tap)
 {

@@ -51,3 +51,21 @@ void nn_store_lane(const nn_requantiser_t *channel, int l0c_word, int rows, int8
 {
     store_lanes(channel, 1, l0c_word, rows, output, stride);
 }
+
+NPU_INLINE void store_sums(const nn_requantiser_t *channel, const int32_t *sums, int count,
+                           int8_t *output, ptrdiff_t stride, const bool by_table)
+{
+    const nn_requantiser_t own = *channel;
+
+    for (ptrdiff_t i = 0, at = 0; i < count; i++, at += stride)
+        output[at] = (int8_t)nn_output_by(channel, &own, (uint32_t)sums[i], by_table);
+}
+
+void nn_store_sums(const nn_requantiser_t *channel, const int32_t *sums, int count, int8_t *output,
+                   ptrdiff_t stride)
+{
+    if (nn_has_table(channel))
+        store_sums(channel, sums, count, output, stride, true);
+    else
+        store_sums(channel, sums, count, output, stride, false);
+}

@@ -63,4 +63,8 @@ void nn_store_tile(const nn_requantiser_t *channels, int count, int l0c_row, int
 void nn_store_lane(const nn_requantiser_t *channel, int l0c_word, int rows, int8_t *output,
                    ptrdiff_t stride);
 
+/* The same for `count` sums of one channel that are in memory. */
+void nn_store_sums(const nn_requantiser_t *channel, const int32_t *sums, int count, int8_t *output,
+                   ptrdiff_t stride);
+
 #endif

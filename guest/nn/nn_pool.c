@@ -2,7 +2,8 @@
  *
  * Pooling and the mean. A sum is a product with ones, so averages use the NPU too.
  */
-#include "nn_internal.h"
+#include "nn_mean.h"
+#include "nn_output.h"
 
 /* The part of a window that is inside the image. */
 typedef struct {
@@ -10,16 +11,34 @@ typedef struct {
     int end;
 } span_t;
 
-NPU_INLINE span_t span_of(const nn_axis_t *axis, int output)
+/* `first` is the index of the window's first tap, which may be in the padding. */
+NPU_INLINE span_t span_from(const nn_axis_t *axis, int first)
 {
-    int first = nn_tap(axis, output, 0);
-
     return (span_t){first < 0 ? 0 : first, npu_min(first + axis->window, axis->input)};
+}
+
+/* The quotient is at most 128, so without a divider eight subtractions find it. */
+NPU_INLINE int32_t small_quotient(int32_t dividend, int divisor)
+{
+    int32_t quotient = 0;
+
+    if (NN_MULTIPLIER)
+        return dividend / divisor;
+#pragma GCC unroll 8
+    for (int bit = 7; bit >= 0; bit--) {
+        if (dividend >> bit >= divisor) {
+            dividend -= divisor << bit;
+            quotient += 1 << bit;
+        }
+    }
+    return quotient;
 }
 
 NPU_INLINE int8_t average(int32_t sum, int count, nn_range_t range)
 {
-    return nn_clamp((sum > 0 ? sum + count / 2 : sum - count / 2) / count, range);
+    return nn_clamp(sum > 0 ? small_quotient(count / 2 + sum, count)
+                            : -small_quotient(count / 2 - sum, count),
+                    range);
 }
 
 /* Leaves the sum of each column of a count x channels matrix at the start of the scratch memory. */
@@ -55,9 +74,24 @@ npu_gemm_status_t nn_mean(const nn_mean_t *mean, const int8_t *input, int8_t *ou
     return NPU_GEMM_OK;
 }
 
+npu_gemm_status_t nn_column_mean(const nn_column_mean_t *mean, const int8_t *input, int8_t *output,
+                                 void *scratch)
+{
+    const int size = mean->count * mean->channels;
+
+    for (int batch = 0; batch < mean->batches; batch++, input += size, output += mean->channels) {
+        npu_gemm_status_t status = sum_columns(input, mean->count, mean->channels, scratch);
+
+        if (status != NPU_GEMM_OK)
+            return status;
+        nn_store_sums(mean->sum, scratch, mean->channels, output, 1);
+    }
+    return NPU_GEMM_OK;
+}
+
 static bool covers_all(const nn_axis_t *axis)
 {
-    return axis->output == 1 && span_of(axis, 0).end == axis->input;
+    return axis->output == 1 && span_from(axis, -axis->padding).end == axis->input;
 }
 
 static npu_gemm_status_t average_everything(const nn_pool_t *pool, const int8_t *input,
@@ -79,18 +113,29 @@ static npu_gemm_status_t average_everything(const nn_pool_t *pool, const int8_t 
 
 static void divide(const void *layer, const nn_sums_t *done, int8_t *output)
 {
-    const nn_pool_t *pool = layer;
-    const nn_window_t *w = &pool->window;
+    const nn_pool_t pool = *(const nn_pool_t *)layer; /* a copy, which the stores cannot change */
+    const nn_window_t *w = &pool.window;
     const int channels = npu_min(done->channels, w->channels - done->first_channel);
+    const int pitch = done->channels;
+    const int32_t *sums = done->sums;
+    ptrdiff_t at = done->first_pixel * w->channels + done->first_channel;
+    int row = done->first_pixel / w->x.output % w->y.output;
+    int column = done->first_pixel % w->x.output;
 
-    for (int i = 0, pixel = done->first_pixel; i < done->pixels; i++, pixel++) {
-        span_t y = span_of(&w->y, pixel / w->x.output % w->y.output);
-        span_t x = span_of(&w->x, pixel % w->x.output);
-        int count = (y.end - y.first) * (x.end - x.first);
-        int8_t *to = output + pixel * w->channels + done->first_channel;
+    for (int pixels = done->pixels; pixels > 0;
+         column = 0, row = row + 1 < w->y.output ? row + 1 : 0) {
+        const span_t y = span_from(&w->y, nn_tap(&w->y, row, 0));
+        const int whole = (y.end - y.first) * w->x.window;
 
-        for (int c = 0; c < channels; c++)
-            to[c] = average(done->sums[i * done->channels + c], count, pool->range);
+        for (int left = nn_tap(&w->x, column, 0); column < w->x.output && pixels > 0;
+             column++, pixels--, left += w->x.stride, sums += pitch, at += w->channels) {
+            const span_t x = span_from(&w->x, left);
+            const int width = x.end - x.first;
+            const int count = width == w->x.window ? whole : (y.end - y.first) * width;
+
+            for (int c = 0; c < channels; c++)
+                output[at + c] = average(sums[c], count, pool.range);
+        }
     }
 }
 
@@ -116,27 +161,28 @@ NPU_INLINE void pool_plainly(const nn_pool_t *pool, const int8_t *input, int8_t 
                              const bool largest)
 {
     const nn_window_t w = pool->window;
+    const nn_range_t range = pool->range;
+    const int row_bytes = w.x.input * w.channels;
 
     for (int row = 0; row < w.batches * w.y.output; row++) {
-        const int8_t *image = input + row / w.y.output * w.y.input * w.x.input * w.channels;
-        span_t y = span_of(&w.y, row % w.y.output);
+        const span_t y = span_from(&w.y, nn_tap(&w.y, row % w.y.output, 0));
+        const int8_t *top = input + (row / w.y.output * w.y.input + y.first) * row_bytes;
+        const int height = y.end - y.first;
 
-        for (int column = 0; column < w.x.output; column++) {
-            span_t x = span_of(&w.x, column);
+        for (int column = 0, left = -w.x.padding; column < w.x.output;
+             column++, left += w.x.stride) {
+            const span_t x = span_from(&w.x, left);
+            const int first = x.first * w.channels, bytes = (x.end - x.first) * w.channels;
+            const int count = height * (x.end - x.first);
 
             for (int c = 0; c < w.channels; c++) {
                 int32_t result = largest ? INT8_MIN : 0;
 
-                for (int i = y.first; i < y.end; i++) {
-                    for (int j = x.first; j < x.end; j++) {
-                        int value = image[(i * w.x.input + j) * w.channels + c];
-
-                        result = !largest ? result + value : value > result ? value : result;
-                    }
+                for (int i = 0, start = first + c; i < height; i++, start += row_bytes) {
+                    for (int at = start; at < start + bytes; at += w.channels)
+                        result = !largest ? result + top[at] : top[at] > result ? top[at] : result;
                 }
-                *output++ =
-                    largest ? nn_clamp(result, pool->range)
-                            : average(result, (y.end - y.first) * (x.end - x.first), pool->range);
+                *output++ = largest ? nn_clamp(result, range) : average(result, count, range);
             }
         }
     }

@@ -53,7 +53,7 @@ typedef struct {
 #define NN_TABLE(address) (address)
 #endif
 
-#define NN_ESTIMATE_BITS 22
+#define NN_ESTIMATE_BITS 21
 #define NN_ESTIMATE_TERMS 3
 
 typedef struct {

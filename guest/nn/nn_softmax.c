@@ -66,15 +66,26 @@ static int32_t reciprocal(int32_t a)
     return saturating_shift(x, 1);
 }
 
-/* Zero for an input so far below the largest that the difference would not fit in Q5. */
-static int32_t weight_of(int difference, nn_scale_t scale)
-{
-    int32_t reach = (31 << DIFFERENCE_FRACTION_BITS) >> scale.shift;
+/* An input's weight depends only on how far it is below the largest, so each is worked out once. */
+typedef struct {
+    nn_scale_t scale;
+    uint32_t known[256 / 32];
+    int32_t weights[256];
+} weights_t;
 
-    return difference < -reach ? 0 : exp_of_negative(nn_rescale(difference, scale));
+/* Zero for an input so far below the largest that the difference would not fit in Q5. */
+NPU_INLINE int32_t weight_of(weights_t *all, unsigned below)
+{
+    if ((int)below > (31 << DIFFERENCE_FRACTION_BITS) >> all->scale.shift)
+        return 0;
+    if (!(all->known[below / 32] >> below % 32 & 1)) {
+        all->known[below / 32] |= 1u << below % 32;
+        all->weights[below] = exp_of_negative(nn_rescale(-(int)below, all->scale));
+    }
+    return all->weights[below];
 }
 
-static void softmax_row(const int8_t *input, int8_t *output, int length, nn_scale_t scale)
+static void softmax_row(const int8_t *input, int8_t *output, int length, weights_t *weights)
 {
     const nn_range_t range = {INT8_MIN, INT8_MIN, INT8_MAX};
     int largest = INT8_MIN;
@@ -83,7 +94,7 @@ static void softmax_row(const int8_t *input, int8_t *output, int length, nn_scal
     for (int i = 0; i < length; i++)
         largest = input[i] > largest ? input[i] : largest;
     for (int i = 0; i < length; i++)
-        sum += (uint32_t)nn_round_shift(weight_of(input[i] - largest, scale), SUM_INTEGER_BITS);
+        sum += (uint32_t)nn_round_shift(weight_of(weights, largest - input[i]), SUM_INTEGER_BITS);
 
     /* The sum is (1 + fraction) * 2^exponent. */
     int zeros = __builtin_clz(sum | 1);
@@ -91,17 +102,23 @@ static void softmax_row(const int8_t *input, int8_t *output, int length, nn_scal
     int shift = SUM_INTEGER_BITS - zeros + 31 - OUTPUT_BITS;
 
     for (int i = 0; i < length; i++) {
-        int32_t share = nn_multiply(inverse, weight_of(input[i] - largest, scale));
+        const int32_t weight = weight_of(weights, largest - input[i]);
+        /* The share is at most the weight, so a small weight needs no multiplication. */
+        const bool small = shift > 31 || weight >> (shift - 1) == 0;
+        const int32_t share = small ? 0 : nn_round_shift(nn_multiply(inverse, weight), shift);
 
-        output[i] =
-            nn_clamp((shift > 31 ? 0 : nn_round_shift(share, shift)) + range.zero_point, range);
+        output[i] = nn_clamp(share + range.zero_point, range);
     }
 }
 
 void nn_softmax(const nn_softmax_t *softmax, const int8_t *input, int8_t *output)
 {
     const int length = softmax->length;
+    weights_t weights;
 
-    for (int row = 0; row < softmax->rows; row++)
-        softmax_row(input + row * length, output + row * length, length, softmax->scale);
+    weights.scale = softmax->scale;
+    for (int i = 0; i < 256 / 32; i++)
+        weights.known[i] = 0;
+    for (int row = 0; row < softmax->rows; row++, input += length, output += length)
+        softmax_row(input, output, length, &weights);
 }

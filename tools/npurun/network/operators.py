@@ -1,13 +1,10 @@
 # SPDX-License-Identifier: MIT
 """Lowering a model's operators to calls of guest/nn."""
 
-import itertools
 import math
 from collections.abc import Callable
-from typing import Any
 
-import numpy as np
-
+from .add import add
 from .convolution import convolution
 from .depthwise import depthwise
 from .fields import Unusable
@@ -15,10 +12,9 @@ from .fully_connected import fully_connected
 from .layer import Layer, chunk_for, expect_shape, operand, sliding_window
 from .quantise import (activation, checked, fixed_point, output_range, require, scale_of, values,
                        zero_point_of)
+from .requantisers import Requantisers
 from .tflite import Model, Operator, Tensor
 
-ADD_AXES, ADD_SHIFT = 4, 20
-ADD_TABLES_MIN_SIZE = 512
 SOFTMAX_FRACTION_BITS = 26
 
 
@@ -59,42 +55,13 @@ def mean(operator: Operator, on_npu: bool) -> Layer:
     multiplier, shift = fixed_point(scale_of(source) / scale_of(output))
     bits = min(count.bit_length() - 1, 31 + shift)
     channel = (-zero_point_of(source) * count, ((multiplier << bits) // count, shift - bits))
-    layer = Layer("nn_mean", "nn_mean_t", {
-        "batches": batches, "count": count, "channels": channels, "channel": channel,
-        "range": output_range(output)}, [source], output)
-    return layer.for_npu("NN_SUM_SCRATCH", count, channels) if on_npu else layer.for_cpu()
-
-
-def _broadcast(addends: list[Tensor], output: Tensor) -> tuple[list[int], list[list[int]]]:
-    """The output's shape, with axes that broadcast alike merged, and each addend's strides."""
-    try:
-        expect_shape(output, np.broadcast_shapes(*(addend.shape for addend in addends)))
-    except ValueError:
-        raise Unusable("its operands' shapes do not broadcast") from None
-    shapes = [(1,) * (len(output.shape) - len(addend.shape)) + addend.shape for addend in addends]
-    axes = [sizes for sizes in zip(output.shape, *shapes) if sizes[0] > 1]
-    joined = [[math.prod(column) for column in zip(*group)] for _, group
-              in itertools.groupby(axes, lambda sizes: [size > 1 for size in sizes])]
-    require(len(joined) <= ADD_AXES, "it broadcasts along too many axes")
-    shape, *own_shapes = zip(*[[1, 1, 1]] * (ADD_AXES - len(joined)), *joined)
-    return list(shape), [[math.prod(own[axis + 1:]) * (own[axis] > 1) for axis in range(ADD_AXES)]
-                         for own in own_shapes]
-
-
-def add(operator: Operator, on_npu: bool) -> Layer:
-    first, output = _ends(operator)
-    addends = [first, activation(operand(operator, 1))]
-    shape, strides = _broadcast(addends, output)
-    common = 2 * max(map(scale_of, addends))
-    parameters: dict[str, Any] = {
-        "shape": tuple(shape), "scale": fixed_point(common / (2**ADD_SHIFT * scale_of(output))),
-        "range": output_range(output, operator.options.fused_activation_function)}
-    for name, addend, own in zip(("first", "second"), addends, strides):
-        parameters[name] = {"zero_point": zero_point_of(addend), "strides": tuple(own),
-                            "scale": fixed_point(scale_of(addend) / common)}
-    tables = on_npu and output.size >= ADD_TABLES_MIN_SIZE
-    return Layer("nn_add", "nn_add_t", parameters, addends, output,
-                 scratch="NN_ADD_SCRATCH" if tables else "")
+    sizes, limits = {"batches": batches, "count": count, "channels": channels}, output_range(output)
+    if not on_npu:
+        return Layer("nn_mean_sw", "nn_mean_t", {**sizes, "channel": channel, "range": limits},
+                     [source], output)
+    total = Requantisers([channel], [(-128 * count, 127 * count)], limits, output.size)
+    return Layer("nn_column_mean", "nn_column_mean_t", {**sizes, "sum": total}, [source],
+                 output).for_npu("NN_SUM_SCRATCH", count, channels)
 
 
 def softmax(operator: Operator, on_npu: bool) -> Layer:

@@ -11,7 +11,7 @@ from .rounding import Integers, edge, rescale
 from .tables import Table
 
 REQUANTISER_BYTES = 44
-ESTIMATE_BITS, ESTIMATE_TERMS = 22, 3
+ESTIMATE_BITS, ESTIMATE_TERMS = 21, 3
 MOST_BUCKET_BITS = 24  # a word holds the output above them
 ALL = 2**32 - 1
 # Measured cycles for an output that is not clamped, with no multiplier.

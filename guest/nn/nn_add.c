@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: MIT
+ *
+ * Add. It rounds each operand before it adds them, so it has no matrix work for the NPU.
+ */
+#include "nn_add.h"
+
+#include "nn_output.h"
+
+#define LAST (NN_ADD_AXES - 1)
+
+/* Adds one run along the last axis. */
+typedef void run_fn(const nn_add_t *add, const void *tables, const uint8_t *a, const uint8_t *b,
+                    int8_t *output);
+
+static void add_runs(const nn_add_t *add, run_fn *run, const void *tables, const int8_t *first,
+                     const int8_t *second, int8_t *output)
+{
+    const int *shape = add->shape, *a_step = add->first.strides, *b_step = add->second.strides;
+
+    for (int i = 0, a0 = 0, b0 = 0; i < shape[0]; i++, a0 += a_step[0], b0 += b_step[0]) {
+        for (int j = 0, a1 = a0, b1 = b0; j < shape[1]; j++, a1 += a_step[1], b1 += b_step[1]) {
+            for (int k = 0, a = a1, b = b1; k < shape[2]; k++, a += a_step[2], b += b_step[2]) {
+                run(add, tables, (const uint8_t *)first + a, (const uint8_t *)second + b, output);
+                output += shape[LAST];
+            }
+        }
+    }
+}
+
+NPU_INLINE int32_t on_common_scale(int8_t value, const nn_addend_t *addend)
+{
+    return nn_rescale((value - addend->zero_point) * (1 << NN_ADD_SHIFT), addend->scale);
+}
+
+static void run_plainly(const nn_add_t *add, const void *tables_or_null, const uint8_t *a,
+                        const uint8_t *b, int8_t *output)
+{
+    const nn_add_t own = *add; /* a copy, which the stores to `output` cannot change */
+    const int32_t *tables = tables_or_null;
+
+    for (int i = 0; i < own.shape[LAST]; i++) {
+        int32_t sum = tables ? tables[*a] + tables[256 + *b]
+                             : on_common_scale((int8_t)*a, &own.first) +
+                                   on_common_scale((int8_t)*b, &own.second);
+
+        output[i] = nn_requantise(sum, (nn_channel_t){0, own.scale}, own.range);
+        a += own.first.strides[LAST];
+        b += own.second.strides[LAST];
+    }
+}
+
+void nn_add(const nn_add_t *add, const int8_t *first, const int8_t *second, int8_t *output,
+            void *scratch_or_null)
+{
+    int32_t *tables = scratch_or_null;
+
+    for (int byte = 0; tables && byte < 256; byte++) {
+        tables[byte] = on_common_scale((int8_t)byte, &add->first);
+        tables[256 + byte] = on_common_scale((int8_t)byte, &add->second);
+    }
+    add_runs(add, run_plainly, tables, first, second, output);
+}
+
+static void run_by_pairs(const nn_add_t *add, const void *table, const uint8_t *a, const uint8_t *b,
+                         int8_t *output)
+{
+    const int8_t(*pairs)[256] = table;
+    const int a_step = add->first.strides[LAST], b_step = add->second.strides[LAST];
+    const int8_t *end = output + add->shape[LAST];
+
+    if (a_step == 1 && b_step == 1) {
+        for (const int8_t *stop = end - (end - output) % 8; output != stop;
+             a += 8, b += 8, output += 8) {
+#pragma GCC unroll 8
+            for (int i = 0; i < 8; i++)
+                output[i] = pairs[a[i]][b[i]];
+        }
+    }
+    for (; output != end; a += a_step, b += b_step)
+        *output++ = pairs[*a][*b];
+}
+
+NPU_INLINE void add_operands(const nn_table_add_t *layer, const uint8_t *a, const uint8_t *b,
+                             int8_t *output, const bool by_table)
+{
+    const nn_requantiser_t own = *layer->sum;
+    const int32_t *first = layer->operands[0], *second = layer->operands[1];
+    const int a_step = layer->add.first.strides[LAST], b_step = layer->add.second.strides[LAST];
+
+    for (const int8_t *end = output + layer->add.shape[LAST]; output != end;
+         a += a_step, b += b_step)
+        *output++ = (int8_t)nn_output_by(layer->sum, &own, first[*a] + second[*b], by_table);
+}
+
+static void run_by_operands(const nn_add_t *add, const void *tables, const uint8_t *a,
+                            const uint8_t *b, int8_t *output)
+{
+    const nn_table_add_t *layer = tables;
+
+    (void)add;
+    if (nn_has_table(layer->sum))
+        add_operands(layer, a, b, output, true);
+    else
+        add_operands(layer, a, b, output, false);
+}
+
+void nn_table_add(const nn_table_add_t *layer, const int8_t *first, const int8_t *second,
+                  int8_t *output)
+{
+    if (layer->pairs)
+        add_runs(&layer->add, run_by_pairs, layer->pairs, first, second, output);
+    else
+        add_runs(&layer->add, run_by_operands, layer, first, second, output);
+}

@@ -53,18 +53,27 @@ def test_every_byte_equals_the_reference(infer, tmp_path, fixture):
     assert on_host == data["outputs"].tobytes()
 
 
-@pytest.mark.parametrize("name", ["anomaly", "keyword", "wake-words", "resnet8"])
-def test_mlperf_tiny(infer, name):
+# The most cycles for one inference, on rv32im and with --board.
+CEILINGS = {"anomaly": (300_000, 400_000), "keyword": (2_300_000, 3_500_000),
+            "wake-words": (7_500_000, 13_000_000), "resnet8": (4_300_000, 5_500_000)}
+
+
+@pytest.mark.parametrize("name", CEILINGS)
+def test_mlperf_tiny(infer, npu, tmp_path, name):
     if not os.environ.get("NPU_MODELS"):
         pytest.skip("NPU_MODELS does not name a folder of the MLPerf Tiny models")
     stem = Path(os.environ["NPU_MODELS"]).resolve() / name
     cycles = []
-    for options in [[], ["--kernel", "sw"], ["--board"]]:
+    for options in [["--emit", "c"], ["--kernel", "sw"], ["--board"]]:
         outputs, result = infer(f"{stem}.tflite", np.load(f"{stem}.input.npy"), *options)
         assert np.array_equal(outputs, np.load(f"{stem}.output.npy"))
         cycles.append(result.report["cycles"])
     assert cycles[0] < cycles[1]
-    assert name != "resnet8" or (cycles[0] <= 8_000_000 and 8 * cycles[0] <= cycles[1])
+    assert name != "resnet8" or 8 * cycles[0] <= cycles[1]
+    assert cycles[0] <= CEILINGS[name][0] and cycles[2] <= CEILINGS[name][1]
+    assert npu("image", *(tmp_path / "c").glob("*.c"), "-o", "m.bin").status == 0
+    expected = ",".join(map(str, outputs[0].ravel()))
+    assert npu("exec", "m.bin", "--board").out == f"{expected}\n[exit status 0]\n"
 
 
 def test_the_ways_to_give_samples(infer):

@@ -3,11 +3,13 @@
 
 import os
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from ..cycle_text import cpu_label
+from ..emulator import cpus
 from ..network import inference
 from ..report import Failure, Json, Report, table
 from ..settings import Machine, Setup
@@ -15,19 +17,17 @@ from ..settings import Machine, Setup
 NAMES = ("anomaly", "keyword", "wake-words", "resnet8")
 
 
-def _run(folder: Path, name: str, on_npu: bool) -> tuple[Report, float]:
-    """One sample, checked against the recorded output. The time is that of a warm run."""
-    seconds = []
-    for _ in range(2):
-        report, start = Report(), time.monotonic()
-        network = inference.load(folder / f"{name}.tflite", Machine(), on_npu)
-        samples, _shape = inference.read_samples(folder / f"{name}.input.npy", network, Machine())
-        results = inference.infer(network, samples[:1], Setup(), report)
-        seconds.append(time.monotonic() - start)
+def _run(folder: Path, name: str, machine: Machine, on_npu: bool = True) -> tuple[Report, float]:
+    """One sample, checked against the recorded output, and the host's seconds for it."""
+    report, start = Report(), time.monotonic()
+    network = inference.load(folder / f"{name}.tflite", machine, on_npu)
+    samples, _shape = inference.read_samples(folder / f"{name}.input.npy", network, machine)
+    results = inference.infer(network, samples[:1], Setup(machine), report)
+    seconds = time.monotonic() - start
     expected = np.load(folder / f"{name}.output.npy")[0].ravel()
     if results is None or not np.array_equal(results[0], expected):
         raise Failure("emulator", f"{name} does not give TensorFlow Lite's output")
-    return report, min(seconds)
+    return report, seconds
 
 
 def measure() -> Json:
@@ -37,18 +37,24 @@ def measure() -> Json:
     folder = Path(os.environ["NPU_MODELS"])
     networks = []
     by_operator: dict[str, list[float]] = {}
-    rows = [["network", "sw", "NPU", "over sw", "host seconds"]]
+    board = Machine(isa="rv32i", board=True)
+    pipeline = replace(board, cpu=cpus.student_machine().cpu)
+    rows = [["network", "sw", "NPU", "board", "pipeline", "NPU over sw", "host seconds"]]
     for name in NAMES:
-        npu, seconds = _run(folder, name, on_npu=True)
-        sw, _ = _run(folder, name, on_npu=False)
-        cycles = {"sw": sw.counters["cycles"], "auto": npu.counters["cycles"]}
+        _run(folder, name, Machine())  # compiles it, so that the next run's time is a warm one
+        npu, seconds = _run(folder, name, Machine())
+        sw, _ = _run(folder, name, Machine(), on_npu=False)
+        reports = {"sw": sw, "auto": npu, "board": _run(folder, name, board)[0],
+                   "pipeline": _run(folder, name, pipeline)[0]}
+        cycles = {key: report.counters["cycles"] for key, report in reports.items()}
         networks.append({"name": name, **cycles, "seconds": seconds})
         rows.append([name, *(f"{count:,}" for count in cycles.values()),
                      f"{cycles['sw'] / cycles['auto']:.1f}", f"{seconds:.2f}"])
         for slow, fast in zip(sw.extra["layers"], npu.extra["layers"]):
             if fast["npu"]:
                 by_operator.setdefault(fast["operator"], []).append(slow["cycles"] / fast["cycles"])
-    print(f"Cycles of one inference; {cpu_label(Machine())}\n{table(rows)}")
+    print(f"Cycles of one inference; {cpu_label(Machine())}, but rv32i for board and pipeline")
+    print(table(rows))
     for operator, gains in by_operator.items():
         print(f"{operator} is {min(gains):.1f} to {max(gains):.1f} times as fast on the NPU")
     return {"cpu": Machine().cpu.name, "networks": networks, "layer_gains": by_operator}

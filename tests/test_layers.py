@@ -65,8 +65,8 @@ def add(random, first, second):
     scales = 2**random.uniform(-3, 3, 2)
     output = tensor(np.broadcast_shapes(first, second), [scales.max() * 2**random.uniform(-2, 2)],
                     random.integers(-128, 60))
-    return operator("ADD", [constant(random, first, scales[0]), constant(random, second, scales[1])],
-                    output, random.choice(["NONE", "RELU"]))
+    addends = [constant(random, first, scales[0]), constant(random, second, scales[1])]
+    return operator("ADD", addends, output, random.choice(["NONE", "RELU"]))
 
 
 @pytest.mark.parametrize("table_bytes", [0, 1 << 14, 1 << 20])

@@ -32,11 +32,10 @@ NPU_INLINE int32_t on_common_scale(int8_t value, const nn_addend_t *addend)
     return nn_rescale((value - addend->zero_point) * (1 << NN_ADD_SHIFT), addend->scale);
 }
 
-static void run_plainly(const nn_add_t *add, const void *tables_or_null, const uint8_t *a,
-                        const uint8_t *b, int8_t *output)
+NPU_INLINE void add_plainly(const nn_add_t *add, const int32_t *tables, const uint8_t *a,
+                            const uint8_t *b, int8_t *output)
 {
     const nn_add_t own = *add; /* a copy, which the stores to `output` cannot change */
-    const int32_t *tables = tables_or_null;
 
     for (int i = 0; i < own.shape[LAST]; i++) {
         int32_t sum = tables ? tables[*a] + tables[256 + *b]
@@ -47,6 +46,15 @@ static void run_plainly(const nn_add_t *add, const void *tables_or_null, const u
         a += own.first.strides[LAST];
         b += own.second.strides[LAST];
     }
+}
+
+static void run_plainly(const nn_add_t *add, const void *tables, const uint8_t *a, const uint8_t *b,
+                        int8_t *output)
+{
+    if (tables)
+        add_plainly(add, tables, a, b, output);
+    else
+        add_plainly(add, NULL, a, b, output);
 }
 
 void nn_add(const nn_add_t *add, const int8_t *first, const int8_t *second, int8_t *output,

@@ -14,7 +14,7 @@
 #include "gemm/npu_gemm_internal.h"
 #include "nn_output.h"
 
-#define MOST_ROWS (NPU_L0A_DEPTH < NPU_L0C_DEPTH ? NPU_L0A_DEPTH : NPU_L0C_DEPTH)
+#define MOST_ROWS npu_min(NPU_L0A_DEPTH, NPU_L0C_DEPTH)
 
 /* Hardware with other timing gets a real wait wherever the loop relies on the bus. */
 #ifdef NPU_GEMM_POLL

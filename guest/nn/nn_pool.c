@@ -156,6 +156,25 @@ npu_gemm_status_t nn_average_pool(const nn_pool_t *pool, const int8_t *input, in
     return nn_slide(&sum, true, input, output, weights + rows, divide, pool);
 }
 
+/* The largest or the sum of one channel of a window, whose size is given in bytes. */
+NPU_INLINE int32_t reduce(const int8_t *line, int height, int row_bytes, int width, int channels,
+                          const bool largest)
+{
+    const int8_t *bottom = line + height;
+    int32_t result = largest ? INT8_MIN : 0;
+
+    do {
+        const int8_t *at = line, *end = line + width;
+
+        do {
+            result = !largest ? result + *at : *at > result ? *at : result;
+            at += channels;
+        } while (at != end);
+        line += row_bytes;
+    } while (line != bottom);
+    return result;
+}
+
 /* Maximum or average pooling on the CPU. */
 NPU_INLINE void pool_plainly(const nn_pool_t *pool, const int8_t *input, int8_t *output,
                              const bool largest)
@@ -167,21 +186,21 @@ NPU_INLINE void pool_plainly(const nn_pool_t *pool, const int8_t *input, int8_t 
     for (int row = 0; row < w.batches * w.y.output; row++) {
         const span_t y = span_from(&w.y, nn_tap(&w.y, row % w.y.output, 0));
         const int8_t *top = input + (row / w.y.output * w.y.input + y.first) * row_bytes;
-        const int height = y.end - y.first;
+        const int height = (y.end - y.first) * row_bytes;
 
         for (int column = 0, left = -w.x.padding; column < w.x.output;
              column++, left += w.x.stride) {
             const span_t x = span_from(&w.x, left);
-            const int first = x.first * w.channels, bytes = (x.end - x.first) * w.channels;
-            const int count = height * (x.end - x.first);
+            const int8_t *corner = top + x.first * w.channels;
+            const int width = (x.end - x.first) * w.channels;
+            const int count = (y.end - y.first) * (x.end - x.first);
+            const bool empty = height <= 0 || width <= 0; /* all in the padding */
 
-            for (int c = 0; c < w.channels; c++) {
-                int32_t result = largest ? INT8_MIN : 0;
+            for (const int8_t *end = output + w.channels; output != end; corner++) {
+                int32_t result =
+                    empty ? INT8_MIN
+                          : reduce(corner, height, row_bytes, width, w.channels, largest);
 
-                for (int i = 0, start = first + c; i < height; i++, start += row_bytes) {
-                    for (int at = start; at < start + bytes; at += w.channels)
-                        result = !largest ? result + top[at] : top[at] > result ? top[at] : result;
-                }
                 *output++ = largest ? nn_clamp(result, range) : average(result, count, range);
             }
         }

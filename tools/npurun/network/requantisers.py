@@ -69,11 +69,13 @@ class Requantisers:
 
         # Channels with the same scale get the same places, so that they can share a table.
         _, self.one_of_kind, self.kind = np.unique(
-            np.where(self.varies, self.multiplier * 64 + self.shift + 32, -1), True, True)
-        for ends, extreme in (self.min, np.minimum), (self.max, np.maximum):
-            shared = ends[self.one_of_kind]
-            extreme.at(shared, self.kind, ends)
-            ends[self.varies] = shared[self.kind][self.varies]
+            np.where(self.varies, self.multiplier * 64 + self.shift + 32, -1), return_index=True,
+            return_inverse=True)
+        lowest, highest = self.min[self.one_of_kind], self.max[self.one_of_kind]
+        np.minimum.at(lowest, self.kind, self.min)
+        np.maximum.at(highest, self.kind, self.max)
+        self.min = np.where(self.varies, lowest[self.kind], self.min)
+        self.max = np.where(self.varies, highest[self.kind], self.max)
 
         start, end = (edge(value - self.zero_point, self.multiplier, self.shift)
                       for value in (self.min + 1, self.max))

@@ -115,7 +115,7 @@ def test_a_table_is_shared_and_covers_only_the_sums_that_can_occur():
 
 def test_an_estimate_seldom_needs_the_plain_formula():
     share = layer_of(np.geomspace(0.0001, 0.01, 500)).margin / 2**32
-    assert share.mean() < 0.02 and share.max() < 0.1
+    assert share.mean() < 0.01 and share.max() < 0.1
 
 
 def test_tables_go_where_they_save_most_and_only_where_they_pay():

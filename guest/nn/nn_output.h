@@ -22,8 +22,11 @@ NPU_INLINE uint32_t nn_estimate(const nn_requantiser_t *channel, uint32_t place)
         return estimate +
                (uint32_t)((uint64_t)x * (uint32_t)channel->channel.scale.multiplier >> 32);
 #pragma GCC unroll 4
-    for (int i = 0; i < NN_ESTIMATE_TERMS; i++)
-        estimate += (x >> channel->plus[i]) - (x >> channel->minus[i]);
+    for (int i = 0; i < NN_PLUS_TERMS; i++)
+        estimate += x >> channel->plus[i];
+#pragma GCC unroll 4
+    for (int i = 0; i < NN_MINUS_TERMS; i++)
+        estimate -= x >> channel->minus[i];
     return estimate;
 }
 

@@ -54,28 +54,30 @@ typedef struct {
 #endif
 
 #define NN_ESTIMATE_BITS 21
-#define NN_ESTIMATE_TERMS 3
+#define NN_PLUS_TERMS 4
+#define NN_MINUS_TERMS 3
 
 typedef struct {
     nn_channel_t channel;
-    int8_t zero_point;
-    int8_t min;
-    int8_t max;
 
     /* The place of a sum is sum - first. Places from 0 to `last` need one of the methods. */
     uint32_t first;
     uint32_t last;
 
     const uint32_t *table; /* or NULL */
-    uint8_t bucket_bits;
 
     /* The estimate is offset + (place << shift) * multiplier / 2^32. Without a multiplier, that
-     * last factor is taken to be the sum of 2^-plus[i] - 2^-minus[i]. */
-    uint8_t shift;
-    uint8_t plus[NN_ESTIMATE_TERMS];
-    uint8_t minus[NN_ESTIMATE_TERMS];
+     * last factor is taken to be the sum of each 2^-plus[i], less each 2^-minus[i]. */
     uint32_t offset;
     uint32_t margin; /* in units of 2^-32 */
+    uint8_t shift;
+    uint8_t plus[NN_PLUS_TERMS];
+    uint8_t minus[NN_MINUS_TERMS];
+
+    uint8_t bucket_bits;
+    int8_t zero_point;
+    int8_t min;
+    int8_t max;
 } nn_requantiser_t;
 
 #endif

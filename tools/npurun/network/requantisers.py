@@ -11,18 +11,18 @@ from .rounding import Integers, edge, rescale
 from .tables import Table
 
 REQUANTISER_BYTES = 44
-ESTIMATE_BITS, ESTIMATE_TERMS = 21, 3
+ESTIMATE_BITS, PLUS_TERMS, MINUS_TERMS = 21, 4, 3
 MOST_BUCKET_BITS = 24  # a word holds the output above them
 ALL = 2**32 - 1
 # Measured cycles for an output that is not clamped, with no multiplier.
-TABLE_CYCLES, ESTIMATE_CYCLES, PLAIN_CYCLES = 14, 24, 450
+TABLE_CYCLES, ESTIMATE_CYCLES, PLAIN_CYCLES = 14, 26, 450
 
 
 def _terms(multiplier: Integers) -> tuple[Integers, Integers]:
     """For each multiplier, shifts `plus` then `minus` whose terms 2^(32 - shift) add up to nearly
     it, and by how much they exceed it. Each term is the power of two just below or just above what
     is left, and every such choice is tried."""
-    count = 2 * ESTIMATE_TERMS
+    count = PLUS_TERMS + MINUS_TERMS
     paths = np.arange(2**count)
     left = np.repeat(multiplier[:, None], len(paths), axis=1)
     added, subtracted = np.zeros_like(left), np.zeros_like(left)
@@ -30,10 +30,10 @@ def _terms(multiplier: Integers) -> tuple[Integers, Integers]:
     packed = np.full_like(left, 2**(5 * count) - 1)
     for step in range(count):
         power = (np.frexp(left)[1] - 1 + (paths >> step & 1)).clip(1, 31)
-        add = (left > 1) & (added < ESTIMATE_TERMS)
-        subtract = (left < -1) & (subtracted < ESTIMATE_TERMS)
-        packed -= (power - 1) * (add | subtract) << 5 * np.where(add, added,
-                                                                 ESTIMATE_TERMS + subtracted)
+        add = (left > 1) & (added < PLUS_TERMS)
+        subtract = (left < -1) & (subtracted < MINUS_TERMS)
+        slot = np.where(add, added, PLUS_TERMS + subtracted)
+        packed -= (power - 1) * (add | subtract) << 5 * slot
         left -= (add.astype(np.int64) - subtract) << power
         added += add
         subtracted += subtract
@@ -96,7 +96,7 @@ class Requantisers:
         scaled = self.start * (self.multiplier * 2.0**(self.shift - 31))
         exact = (scaled + self.zero_point) * step + unit / 2 + twice * step / 2
         drift = excess * (self.last * 2.0**(self.up - 32))
-        slack = 4 * ESTIMATE_TERMS  # for the bits that shifts drop, and unused terms
+        slack = 2 * (PLUS_TERMS + MINUS_TERMS)  # for the bits that shifts drop, and unused terms
         margin = np.abs(drift) + (twice & (self.start < 0)) * unit + 2 * slack + 2
 
         usable = (self.varies & (self.up == ESTIMATE_BITS + 1 + self.shift)
@@ -134,12 +134,12 @@ class Requantisers:
     def initialisers(self, table: str) -> list[str]:
         """The C for each channel. `table` is the name of the array that self.table makes."""
         columns: list[Any] = [
-            self.bias, self.multiplier, self.shift, self.min, self.max,
-            self.start - self.bias & ALL, np.where(self.wraps, ALL, self.last),
+            self.bias, self.multiplier, self.shift, self.start - self.bias & ALL,
+            np.where(self.wraps, ALL, self.last),
             np.array([f"NN_TABLE({table} + {index})" if varies and self.table.chosen else "NULL"
                       for index, varies in zip(self.table_index.tolist(), self.varies)]),
-            self.bucket_bits, self.up, *self.terms.T, self.offset, self.margin]
-        terms = "{" + ", ".join(["%d"] * ESTIMATE_TERMS) + "}"
-        form = (f"{{{{%d, {{%d, %d}}}}, {self.zero_point}, %d, %d, %#x, %#x, %s, %d, %d, "
-                f"{terms}, {terms}, %#x, %#x}}")
+            self.offset, self.margin, self.up, *self.terms.T, self.bucket_bits, self.min, self.max]
+        plus, minus = (", ".join(["%d"] * count) for count in (PLUS_TERMS, MINUS_TERMS))
+        form = (f"{{{{%d, {{%d, %d}}}}, %#x, %#x, %s, %#x, %#x, %d, {{{plus}}}, {{{minus}}}, %d, "
+                f"{self.zero_point}, %d, %d}}")
         return [form % row for row in zip(*(column.tolist() for column in columns))]

@@ -1,22 +1,15 @@
 # SPDX-License-Identifier: MIT
 """CONV_2D on the NPU against the plain loops, which test_infer.py holds to TensorFlow Lite."""
 
-import subprocess
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from helpers import ROOT
+from layer_programs import assert_same, run_on_host, tensor, write_program
 
 from npurun.network.convolution import convolution
-from npurun.network.generate import Network
-from npurun.network.tflite import Operator, Tensor
-
-
-def tensor(shape, scales, zero_point=0, data=None):
-    return Tensor("t", tuple(map(int, shape)), "int8" if data is None else data.dtype.name,
-                  None if data is None else data.ravel().view(np.uint8),
-                  np.array(scales, np.float32), np.full(len(scales), zero_point), 0, False)
+from npurun.network.tflite import Operator
 
 
 def conv(random, image, outputs, window=(1, 1), stride=(1, 1), dilation=(1, 1), groups=1,
@@ -44,8 +37,9 @@ def any_conv(random):
     window, stride, dilation = ((pick(*choices), pick(*choices)) for choices
                                 in [(1, 1, 2, 3, 3, 5), (1, 1, 1, 2, 3, 7), (1, 1, 1, 2, 3, 6)])
     same, groups = pick(0, 1, 1), pick(1, 1, 1, 2, 3)
-    size = random.integers(1, 13, 2) + (0 if same else (np.array(window) - 1) * dilation)
-    image = (pick(1, 1, 2), *size, groups * pick(1, 2, 3, 4, 5, 7, 8, 16, 20))
+    size = random.integers(1, pick(2, 4, 13, 13), 2)
+    size += 0 if same else (np.array(window) - 1) * dilation
+    image = (pick(1, 1, 2, 5), *size, groups * pick(1, 2, 3, 4, 5, 7, 8, 16, 20, 36))
     return conv(random, image, groups * int(random.integers(1, 36)), window, stride, dilation,
                 groups, same)
 
@@ -53,7 +47,10 @@ def any_conv(random):
 def small_convs(random):
     every_height = [conv(random, (1, 1, pixels, 8), outputs)
                     for pixels in (4, 9, 12, 16, 18, 21, 32, 63) for outputs in (4, 24, 44, 52)]
-    return every_height + [any_conv(random) for _ in range(20)]
+    # Aligned from pixel to pixel, but not from row to row, or from image to image.
+    misaligned = [conv(random, (1, 4, 5, 6), 4, stride=(1, 2)),
+                  conv(random, (3, 3, 3, 6), 4, stride=(2, 2))]
+    return every_height + misaligned + [any_conv(random) for _ in range(20)]
 
 
 def convs_of_several_chunks(random):
@@ -61,32 +58,8 @@ def convs_of_several_chunks(random):
             conv(random, (1, 75, 61, 32), 6, (5, 3), (2, 1), (3, 2), groups=2),
             conv(random, (1, 3, 700, 30), 3, (2, 4), (1, 2)),
             conv(random, (3, 25, 25, 40), 4),
+            conv(random, (23, 3, 3, 64), 6, (3, 3)),
             conv(random, (1, 9, 9, 4), 4, (3, 3), (4096, 1), (2000, 2000))]
-
-
-def write_program(folder, operators, on_npu):
-    """One program for all the operators. Its output is theirs, one after another."""
-    layers = [convolution(operator, on_npu) for operator in operators]
-    ends = np.cumsum([0] + [layer.output.size for layer in layers]).tolist()
-    unused, result = tensor([1], [1]), tensor([ends[-1]], [1])
-    offsets = {layer.output: start for layer, start in zip(layers, ends)}
-    network = Network(unused, result, layers, offsets | {unused: 0, result: 0}, ends[-1])
-    for name, text in network.sources(np.zeros(1, np.int8)).items():
-        (folder / name).write_text(text)
-
-
-def run_on_host(folder, operators, on_npu):
-    write_program(folder, operators, on_npu)
-    subprocess.run(["cc", "-fsanitize=address,undefined", f"-I{ROOT}/guest/nn",
-                    f"-I{ROOT}/guest/driver", "model.c", ROOT / "build/tests/libhost.a",
-                    "-lcmocka"], cwd=folder, check=True)
-    return np.frombuffer(subprocess.check_output(folder / "a.out", input=b"\0"), np.int8)
-
-
-def assert_same(folder, operators, outputs):
-    expected = run_on_host(folder, operators, False)
-    assert len(np.unique(expected)) > 100
-    assert np.array_equal(outputs, expected)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -96,7 +69,7 @@ def test_random_shapes(tmp_path, seed):
     assert_same(tmp_path, operators, run_on_host(tmp_path, operators, True))
 
 
-@pytest.mark.parametrize("number", range(5))
+@pytest.mark.parametrize("number", range(6))
 def test_a_large_image_stays_inside_a_small_scratch_memory(tmp_path, number):
     operator = convs_of_several_chunks(np.random.default_rng(0))[number]
     assert convolution(operator, True).parameters["plane_bytes"] < 16 << 10

@@ -6,7 +6,11 @@
 #include "nn_output.h"
 
 /* What it costs to start reading one tile of L0C, as a number of bus writes. */
-#define TILE_READ_WRITES 40
+#define TILE_READ_WRITES 70
+
+/* To save time, no shorter panel is tried, and so few pixels are never split. */
+#define LEAST_HEIGHT 12
+#define ONE_PANEL_PIXELS 21
 
 /* The shortest shape that has the given number of rows, or else the tallest. */
 static const nn_shape_t *shape_for(int rows)
@@ -36,13 +40,15 @@ static int step_writes(const nn_shape_t *shape, int tiles)
 static const nn_shape_t *cheapest_shape(const nn_conv2d_t *conv, int pixels)
 {
     const int tiles = npu_words(conv->group_outputs);
-    const int reading = TILE_READ_WRITES * tiles / conv->steps;
     const nn_shape_t *best = shape_for(pixels);
     int64_t least = INT64_MAX;
 
-    if (pixels <= best->height && pixels <= 16)
+    if (pixels <= ONE_PANEL_PIXELS && pixels <= best->height)
         return best;
-    for (const nn_shape_t *shape = shape_for(12); shape->height != 0; shape++) {
+
+    const int reading = TILE_READ_WRITES * tiles / conv->steps;
+
+    for (const nn_shape_t *shape = shape_for(LEAST_HEIGHT); shape->height != 0; shape++) {
         const int panels = pixels / shape->height;
         const int rest = pixels - panels * shape->height;
         int64_t writes = (int64_t)(step_writes(shape, tiles) + reading) * panels;
@@ -109,16 +115,17 @@ static bool run_group(const nn_conv2d_t *conv, const nn_shape_t *shape, const in
 }
 
 static bool run_chunk(const nn_conv2d_t *conv, const nn_chunk_t *chunk, const nn_shape_t *shape,
-                      int pixels, const int8_t *image, int8_t *output, int8_t *planes)
+                      const int8_t *image, int8_t *output, int8_t *planes)
 {
     const ptrdiff_t group_bytes =
         (ptrdiff_t)conv->steps * npu_words(conv->group_outputs) * NN_TILE_BYTES;
     group_t group = {conv->weights, conv->channels, output};
 
-    for (int channel = 0; channel < conv->input_channels; channel += conv->group_inputs) {
-        nn_fill_planes(conv, chunk, image + channel, planes);
-        if (!run_group(conv, shape, planes, pixels, group))
+    for (int channel = 0; channel < conv->output_channels; channel += conv->group_outputs) {
+        nn_fill_planes(conv, chunk, image, planes);
+        if (!run_group(conv, shape, planes, chunk->pixels, group))
             return false;
+        image += conv->group_inputs;
         group.weights += group_bytes;
         group.channels += conv->group_outputs;
         group.output += conv->group_outputs;
@@ -129,29 +136,33 @@ static bool run_chunk(const nn_conv2d_t *conv, const nn_chunk_t *chunk, const nn
 npu_gemm_status_t nn_conv2d(const nn_conv2d_t *conv, const int8_t *input, int8_t *output,
                             void *scratch)
 {
-    const ptrdiff_t image_bytes = (ptrdiff_t)conv->input_channels * conv->x.input * conv->y.input;
+    nn_chunk_t chunk = {.image_bytes =
+                            (ptrdiff_t)conv->input_channels * conv->x.input * conv->y.input};
     const nn_shape_t *shape = NULL;
-    int pixels_of_shape = 0;
 
     if (npu_shadow_forget)
         npu_shadow_forget();
     if (!npu_gemm_wait())
         return NPU_GEMM_TIMEOUT;
     npu_bus_write(NPU_REG_B_BASE, 0);
-    for (int batch = 0; batch < conv->batches; batch++, input += image_bytes) {
-        for (int y = 0; y < conv->y.output; y += conv->chunk_rows) {
-            for (int x = 0; x < conv->x.output; x += conv->chunk_columns) {
-                const nn_chunk_t chunk = {nn_tap(&conv->y, y, 0), nn_tap(&conv->x, x, 0),
-                                          npu_min(conv->chunk_rows, conv->y.output - y),
-                                          npu_min(conv->chunk_columns, conv->x.output - x)};
-                const int pixels = chunk.columns * chunk.rows;
+    for (int batch = 0; batch < conv->batches; batch += chunk.images) {
+        const int8_t *image = input + chunk.image_bytes * batch;
 
-                if (!shape || pixels != pixels_of_shape)
-                    shape = cheapest_shape(conv, pixels);
-                pixels_of_shape = pixels;
-                if (!run_chunk(conv, &chunk, shape, pixels, input, output, scratch))
+        chunk.images = npu_min(conv->chunk_images, conv->batches - batch);
+        for (int y = 0; y < conv->y.output; y += chunk.rows) {
+            chunk.top = nn_tap(&conv->y, y, 0);
+            chunk.rows = npu_min(conv->chunk_rows, conv->y.output - y);
+            for (int x = 0; x < conv->x.output; x += chunk.columns) {
+                const int pixels_before = chunk.pixels;
+
+                chunk.left = nn_tap(&conv->x, x, 0);
+                chunk.columns = npu_min(conv->chunk_columns, conv->x.output - x);
+                chunk.pixels = chunk.columns * chunk.rows * chunk.images;
+                if (!shape || chunk.pixels != pixels_before)
+                    shape = cheapest_shape(conv, chunk.pixels);
+                if (!run_chunk(conv, &chunk, shape, image, output, scratch))
                     return NPU_GEMM_TIMEOUT;
-                output += (ptrdiff_t)pixels * conv->output_channels;
+                output += (ptrdiff_t)chunk.pixels * conv->output_channels;
             }
         }
     }

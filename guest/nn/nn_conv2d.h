@@ -33,10 +33,11 @@ typedef struct {
     nn_axis_t x;
     int input_channels;
     int output_channels;
-    int group_inputs;
+    int group_inputs; /* if more than input_channels, they go on into the next pixels */
     int group_outputs;
     int32_t input_zero_point;
-    int chunk_rows;
+    int chunk_images;
+    int chunk_rows;    /* y.output, unless chunk_images is 1 */
     int chunk_columns; /* x.output, unless chunk_rows is 1 */
     int plane_bytes;
     int run_count;

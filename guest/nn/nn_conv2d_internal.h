@@ -21,6 +21,9 @@ typedef struct {
     int left;
     int rows;
     int columns;
+    int images;
+    int pixels;            /* in all its images */
+    ptrdiff_t image_bytes; /* from one input image to the next */
 } nn_chunk_t;
 
 /* `image` points to the first channel of one group. */

@@ -22,6 +22,9 @@ typedef struct {
     ptrdiff_t row_step;
     ptrdiff_t plane_bytes;
     uint32_t padding;
+    int images;
+    ptrdiff_t image_step;
+    bool is_narrow; /* so the inner loop should go along channels, not along pixels */
 } strip_t;
 
 static span_t find_span(const nn_axis_t *axis, int first, int count)
@@ -36,8 +39,8 @@ static span_t find_span(const nn_axis_t *axis, int first, int count)
     return span;
 }
 
-/* Below, `channels` is a constant. Either it is a multiple of 4, and whole words go to that many
- * planes, or it is less, and single bytes go to one plane. */
+/* Below, `channels` is either a multiple of 4, and each word goes to its own plane, or a constant
+ * less than 4, and the bytes go to one plane. */
 
 NPU_INLINE int8_t *pad(const strip_t *strip, int8_t *to, int words, const int channels)
 {
@@ -70,48 +73,58 @@ NPU_INLINE void copy_pixels(const strip_t *strip, int8_t *to, const int8_t **fro
     }
 }
 
-NPU_INLINE void copy_strip(const strip_t strip, int8_t *to, const int8_t *row, const int channels)
+NPU_INLINE void copy_strip(const strip_t strip, int8_t *to, const int8_t *image, const int channels,
+                           const bool in_fours)
 {
-    to = pad(&strip, to, strip.before, channels);
-    for (int rows = strip.rows; rows > 0; rows--, row += strip.row_step) {
-        const int8_t *from = row;
-        const int8_t *end_of_fours = to + (strip.row_bytes & ~15);
-        const int8_t *end = to + strip.row_bytes;
+    for (int images = strip.images; images > 0; images--, image += strip.image_step) {
+        const int8_t *row = image;
 
-        for (; to != end_of_fours; to += 16)
-            copy_pixels(&strip, to, &from, 4, channels);
-        for (; to != end; to += 4)
-            copy_pixels(&strip, to, &from, 1, channels);
-        to = pad(&strip, to, rows > 1 ? strip.between : strip.after, channels);
+        to = pad(&strip, to, strip.before, channels);
+        for (int rows = strip.rows; rows > 0; rows--, row += strip.row_step) {
+            const int8_t *from = row;
+            const int8_t *end_of_fours = to + (in_fours ? strip.row_bytes & ~15 : 0);
+            const int8_t *end = to + strip.row_bytes;
+
+            for (; to != end_of_fours; to += 16)
+                copy_pixels(&strip, to, &from, 4, channels);
+            for (; to != end; to += 4)
+                copy_pixels(&strip, to, &from, 1, channels);
+            to = pad(&strip, to, rows > 1 ? strip.between : strip.after, channels);
+        }
     }
 }
+
+/* Each is a function of its own, so that it saves only the registers that it needs. */
+#define DEFINE_COPY(channels)                                                                      \
+    __attribute__((noinline)) static int copy_##channels(const strip_t *strip, int8_t *to,         \
+                                                         const int8_t *from)                       \
+    {                                                                                              \
+        copy_strip(*strip, to, from, channels, true);                                              \
+        return channels;                                                                           \
+    }
+
+DEFINE_COPY(1)
+DEFINE_COPY(2)
+DEFINE_COPY(3)
+DEFINE_COPY(4)
+DEFINE_COPY(8)
+DEFINE_COPY(16)
 
 /* Copies as many of `count` channels as one loop can, and returns how many. `to` is a byte of a
  * word in a plane. */
 static int copy_channels(const strip_t *strip, int8_t *to, const int8_t *from, int count)
 {
-    const bool whole_words = count >= 4 && npu_rows_aligned(to, 0) &&
-                             npu_rows_aligned(from, strip->pixel_step | strip->row_step);
+    const bool whole_words =
+        count >= 4 && npu_rows_aligned(to, 0) &&
+        npu_rows_aligned(from, strip->pixel_step | strip->row_step | strip->image_step);
     const int bytes = npu_min(count, 4 - (int)((uintptr_t)to & 3));
 
-    if (whole_words && count >= 16) {
-        copy_strip(*strip, to, from, 16);
-        return 16;
-    }
-    if (whole_words) {
-        copy_strip(*strip, to, from, 4);
-        return 4;
-    }
-    if (bytes == 3) {
-        copy_strip(*strip, to, from, 3);
-        return 3;
-    }
-    if (bytes >= 2) {
-        copy_strip(*strip, to, from, 2);
-        return 2;
-    }
-    copy_strip(*strip, to, from, 1);
-    return 1;
+    if (!whole_words)
+        return (bytes == 3 ? copy_3 : bytes == 1 ? copy_1 : copy_2)(strip, to, from);
+    if (count < 32 || !strip->is_narrow)
+        return (count >= 16 ? copy_16 : count >= 8 ? copy_8 : copy_4)(strip, to, from);
+    copy_strip(*strip, to, from, count & ~3, false);
+    return count & ~3;
 }
 
 static void fill_run(const nn_conv2d_t *conv, const nn_chunk_t *chunk, const nn_run_t *run,
@@ -127,7 +140,10 @@ static void fill_run(const nn_conv2d_t *conv, const nn_chunk_t *chunk, const nn_
                      .pixel_step = (ptrdiff_t)conv->input_channels * conv->x.stride,
                      .row_step = image_row * conv->y.stride,
                      .plane_bytes = conv->plane_bytes,
-                     .padding = (uint8_t)conv->input_zero_point * 0x01010101u};
+                     .padding = (uint8_t)conv->input_zero_point * 0x01010101u,
+                     .images = chunk->images,
+                     .image_step = chunk->image_bytes,
+                     .is_narrow = chunk->columns < 4 || chunk->pixels < 16};
     int left = chunk->left;
     int byte = 0;
 

@@ -2,112 +2,53 @@
  *
  * Depthwise convolution, one block of output pixels and four channels at a time.
  *
- * The block's patch of the image is written to L0A once. Each tap is then one TMUL from another
- * A_BASE, with the tap's weights on the diagonal of the tile. L0C gets the patch's pitch, so there
- * are junk rows between the lines of the block, which are never read.
- *
- * A window that is too large for one patch is summed in parts, each with a patch of its own.
+ * A patch of the image is written to L0A once. Each tap is then one TMUL from another A_BASE, with
+ * the tap's weights on the diagonal of the tile. L0C gets the patch's pitch, so there are junk rows
+ * between the lines of the block, which are never read.
  */
 #include "nn_depthwise.h"
 
 #include "gemm/npu_gemm_internal.h"
+#include "nn_depthwise_plan.h"
 #include "nn_output_block.h"
-#include "nn_patch.h"
 
-/* One axis of the layer, cut into blocks of outputs and parts of the window. */
 typedef struct {
-    nn_block_t block;
-    int block_bytes; /* in the input, from one block to the next */
-    int part_bytes;
-} cut_t;
+    nn_part_t *first;
+    nn_part_t *end;
+} parts_t;
 
 typedef struct {
     const nn_depthwise_t *layer;
-    cut_t y;
-    cut_t x;
-    bool one_part;
-    int taps;
-    int part_taps;   /* in `weights`, from one line of parts to the next */
-    int outputs;     /* channels */
-    int output_line; /* bytes */
-    nn_patch_t patch;
+    nn_depthwise_plan_t plan;
+
+    /* The current block. */
+    parts_t parts_y;
+    parts_t parts_x;
+    nn_output_block_t block;
+
+    /* The current four output channels. Their inputs are always in the same row of L0A. */
+    const int8_t *image; /* at the first channel of that row */
+    int inputs;          /* channels in that row */
+    uint32_t masks[4];   /* for each row of the tile, the lanes whose input it is */
+    const npu_word_t *weights;
 } work_t;
 
-/* Four output channels. Their inputs are always among the four channels of one row of L0A. */
-typedef struct {
-    const int8_t *image; /* at the first of those input channels */
-    int inputs;
-    uint32_t masks[4]; /* for each row of the tile, the lanes whose input it is */
-    const npu_word_t *weights;
-} group_t;
-
-static nn_block_t limited(nn_block_t block, const nn_axis_t *axis)
+/* Sums the taps of one part into L0C, and waits. The window's first tap starts a new sum. */
+NPU_INLINE bool sum_taps(const work_t *work, const nn_part_t *y, const nn_part_t *x)
 {
-    return (nn_block_t){npu_min(block.outputs, npu_min(axis->output, NN_PATCH_ROWS)),
-                        npu_min(block.taps, npu_min(axis->window, NN_PATCH_ROWS))};
-}
-
-static void shrink_to_fit(const nn_patch_t *patch, nn_block_t *y, nn_block_t *x)
-{
-    for (;;) {
-        const int down = nn_patch_slots(&patch->image_y, *y);
-        const int across = nn_patch_slots(&patch->image_x, *x);
-        nn_block_t *longer = down > across ? y : x;
-
-        if (down * across <= NN_PATCH_ROWS)
-            return;
-        if (longer->outputs > longer->taps)
-            longer->outputs--;
-        else
-            longer->taps--;
-    }
-}
-
-static cut_t cut(nn_block_t block, const nn_image_axis_t *image)
-{
-    return (cut_t){block, block.outputs * image->stride, block.taps * image->dilation};
-}
-
-static void prepare(work_t *work, const nn_depthwise_t *layer)
-{
-    const nn_window_t *window = &layer->window;
-    nn_patch_t *patch = &work->patch;
-    nn_block_t y = limited(layer->block_y, &window->y);
-    nn_block_t x = limited(layer->block_x, &window->x);
-
-    patch->pixel_bytes = window->channels;
-    patch->padding = (uint8_t)layer->input_zero_point * 0x01010101u;
-    patch->image_x = nn_image_axis(&window->x, window->channels);
-    patch->image_y = nn_image_axis(&window->y, patch->image_x.size);
-    shrink_to_fit(patch, &y, &x);
-
-    work->layer = layer;
-    work->y = cut(y, &patch->image_y);
-    work->x = cut(x, &patch->image_x);
-    work->one_part = y.taps == window->y.window && x.taps == window->x.window;
-    work->taps = window->y.window * window->x.window;
-    work->part_taps = y.taps * window->x.window;
-    work->outputs = window->channels * layer->multiplier;
-    work->output_line = window->x.output * work->outputs;
-}
-
-/* Sums the taps of the patch, whose first weight is group->weights[first], and waits. */
-static bool sum_taps(const work_t *work, const group_t *group, int first)
-{
-    const nn_patch_t *patch = &work->patch;
-    const uint32_t masks[4] = {group->masks[0], group->masks[1], group->masks[2], group->masks[3]};
-    const int height = patch->y.block.taps;
-    const int width = patch->x.block.taps;
-    const int window_width = work->layer->window.x.window;
+    const uint32_t masks[4] = {work->masks[0], work->masks[1], work->masks[2], work->masks[3]};
+    const npu_word_t *weights = work->weights;
+    const int weights_across = work->plan.x.to_tap.weights;
+    const int shift = work->plan.x.shift;
+    int first = y->weights + x->weights;
     uint32_t tmul = first == 0 ? NPU_CMD_TMUL : NPU_CMD_TMUL | NPU_CMD_ACC;
 
-    for (int y = 0; y < height; y++, first += window_width) {
-        const npu_word_t *weights = group->weights + first;
-        const uint32_t line = patch->y.first_row[y];
+    for (int line = 0, lines = y->taps; lines > 0; lines--) {
+        int tap = first;
+        int a_base = line;
 
-        for (int x = 0; x < width; x++) {
-            const uint32_t four_weights = weights[x];
-            const uint32_t a_base = line + patch->x.first_row[x];
+        for (int left = x->taps; left > 0; left--, tap += weights_across, a_base += shift) {
+            const uint32_t four_weights = weights[tap];
 
             /* The previous TMUL may still be running: it does not use L0B. */
 #pragma GCC unroll 4
@@ -125,30 +66,32 @@ static bool sum_taps(const work_t *work, const group_t *group, int first)
             npu_bus_write(NPU_REG_CMD, tmul);
             tmul = NPU_CMD_TMUL | NPU_CMD_ACC;
         }
+        first += work->plan.y.to_tap.weights;
+        line += work->plan.shift_down;
     }
     return npu_gemm_wait();
 }
 
-static bool sum_parts(work_t *work, const group_t *group, int top, int left)
+/* What L0A holds already. Only a window of one part can leave anything for the next channels. */
+typedef enum {
+    NOTHING,
+    PADDING,
+    PATCH
+} kept_t;
+
+static bool sum_window(const work_t *work, kept_t kept)
 {
-    const nn_window_t *window = &work->layer->window;
-    nn_patch_t *patch = &work->patch;
-    int line = 0;
+    const nn_patches_t *patches = &work->plan.patches;
 
-    for (int y = window->y.window; y > 0; y -= work->y.block.taps) {
-        int part_left = left;
-
-        patch->y.block.taps = npu_min(y, work->y.block.taps);
-        for (int x = 0; x < window->x.window; x += work->x.block.taps) {
-            patch->x.block.taps = npu_min(window->x.window - x, work->x.block.taps);
-            nn_patch_place(patch, top, part_left);
-            nn_patch_write(patch, group->image, group->inputs);
-            if (!sum_taps(work, group, line + x))
+    for (const nn_part_t *y = work->parts_y.first; y != work->parts_y.end; y++) {
+        for (const nn_part_t *x = work->parts_x.first; x != work->parts_x.end; x++) {
+            if (kept == NOTHING && (nn_span_padded(&y->span) || nn_span_padded(&x->span)))
+                nn_patch_pad(patches, &y->span, &x->span);
+            if (kept != PATCH)
+                nn_patch_write(patches, &y->span, &x->span, work->image, work->inputs);
+            if (!sum_taps(work, y, x))
                 return false;
-            part_left += work->x.part_bytes;
         }
-        top += work->y.part_bytes;
-        line += work->part_taps;
     }
     return true;
 }
@@ -166,44 +109,33 @@ static void next_masks(uint32_t masks[4], int multiplier, int *input, int *copie
     }
 }
 
-/* All channels of the block whose size is in the patch, and whose first tap is at `top`, `left`. */
-static bool run_block(work_t *work, const int8_t *image, int top, int left, int8_t *output)
+/* All channels of the current block. */
+static bool run_block(work_t *work, const int8_t *image, int8_t *output)
 {
     const nn_depthwise_t *layer = work->layer;
-    nn_patch_t *patch = &work->patch;
-    const int height = patch->y.block.outputs;
-    const int width = patch->x.block.outputs;
-    group_t group = {.masks = {0xff, 0xff00, 0xff0000, 0xff000000},
-                     .weights = (const npu_word_t *)layer->weights};
+    const bool one_part = work->parts_y.first + 1 == work->parts_y.end &&
+                          work->parts_x.first + 1 == work->parts_x.end;
     const nn_requantiser_t *channels = layer->channels;
-    int outputs_left = work->outputs;
+    int outputs_left = work->plan.outputs;
 
-    /* Every part of the window must have the same pitch, even a short one. */
-    patch->pitch = nn_patch_slots(&patch->image_x, (nn_block_t){width, work->x.block.taps});
-    const nn_output_block_t block = {width, patch->pitch, (height - 1) * patch->pitch,
-                                     work->output_line, work->outputs};
-
-    npu_bus_write(NPU_REG_M_ROWS, block.last_line + width - 1);
-    if (work->one_part)
-        nn_patch_place(patch, top, left);
-
+    npu_bus_write(NPU_REG_M_ROWS, work->block.last_line + work->block.width - 1);
+    work->weights = (const npu_word_t *)layer->weights;
     for (int first = 0; outputs_left > 0; first += 4) {
-        group.image = image + first;
-        group.inputs = npu_min(4, layer->window.channels - first);
-        if (work->one_part)
-            nn_patch_write(patch, group.image, group.inputs);
+        kept_t kept = first == 0 ? NOTHING : PADDING;
 
-        for (int input = 0, copies = 0; input < 4 && outputs_left > 0;) {
+        work->image = image + first;
+        work->inputs = npu_min(4, layer->window.channels - first);
+        for (int input = 0, copies = 0; input < 4 && outputs_left > 0; kept = PATCH) {
             const int count = npu_min(4, outputs_left);
 
             if (layer->multiplier == 1)
                 input = 4;
             else
-                next_masks(group.masks, layer->multiplier, &input, &copies);
-            if (!(work->one_part ? sum_taps(work, &group, 0) : sum_parts(work, &group, top, left)))
+                next_masks(work->masks, layer->multiplier, &input, &copies);
+            if (!sum_window(work, one_part ? kept : NOTHING))
                 return false;
-            nn_store_block(channels, count, &block, output);
-            group.weights += work->taps;
+            nn_store_block(channels, count, &work->block, output);
+            work->weights += work->plan.taps;
             channels += count;
             output += count;
             outputs_left -= count;
@@ -215,41 +147,60 @@ static bool run_block(work_t *work, const int8_t *image, int top, int left, int8
 static bool run_image(work_t *work, const int8_t *image, int8_t *output)
 {
     const nn_window_t *window = &work->layer->window;
-    const int output_down = work->y.block.outputs * work->output_line;
-    const int output_across = work->x.block.outputs * work->outputs;
-    nn_patch_t *patch = &work->patch;
-    int top = patch->image_y.first;
+    const nn_depthwise_plan_t *plan = &work->plan;
+    const int output_down = plan->y.block.outputs * plan->output_line;
+    const int output_across = plan->x.block.outputs * plan->outputs;
+    int top = plan->y.first;
     int line = 0;
 
-    patch->y.block = work->y.block;
-    patch->x.block = work->x.block;
-    for (int y = window->y.output; y > 0; y -= work->y.block.outputs) {
-        int left = patch->image_x.first;
+    for (int y = window->y.output; y > 0; y -= plan->y.block.outputs) {
+        const int height = npu_min(y, plan->y.block.outputs);
+        int left = plan->x.first;
         int corner = line;
 
-        patch->y.block.outputs = npu_min(y, work->y.block.outputs);
-        for (int x = window->x.output; x > 0; x -= work->x.block.outputs) {
-            patch->x.block.outputs = npu_min(x, work->x.block.outputs);
-            if (!run_block(work, image, top, left, output + corner))
+        work->parts_y.end =
+            nn_list_parts(work->parts_y.first, &plan->y, &plan->patches.y, top, height);
+        work->block.last_line = (height - 1) * work->block.pitch;
+        for (int x = window->x.output; x > 0; x -= plan->x.block.outputs) {
+            const int width = npu_min(x, plan->x.block.outputs);
+
+            work->parts_x.end =
+                nn_list_parts(work->parts_x.first, &plan->x, &plan->patches.x, left, width);
+            work->block.width = width;
+            if (!run_block(work, image, output + corner))
                 return false;
-            left += work->x.block_bytes;
+            left += plan->x.block_bytes;
             corner += output_across;
         }
-        top += work->y.block_bytes;
+        top += plan->y.block_bytes;
         line += output_down;
     }
     return true;
 }
 
-npu_gemm_status_t nn_depthwise(const nn_depthwise_t *layer, const int8_t *input, int8_t *output)
+static void prepare(work_t *work, const nn_depthwise_t *layer, nn_part_t *scratch)
+{
+    work->layer = layer;
+    nn_depthwise_plan(layer, &work->plan);
+    work->parts_y.first = scratch;
+    work->parts_x.first = scratch + layer->window.y.window;
+    work->block.pitch = work->plan.patches.y.pitch;
+    work->block.line_bytes = work->plan.output_line;
+    work->block.pixel_bytes = work->plan.outputs;
+    for (int k = 0; k < 4; k++)
+        work->masks[k] = 0xffu << 8 * k;
+}
+
+npu_gemm_status_t nn_depthwise(const nn_depthwise_t *layer, const int8_t *input, int8_t *output,
+                               void *scratch)
 {
     work_t work;
 
     if (npu_min(layer->block_y.outputs, layer->block_y.taps) < 1 ||
         npu_min(layer->block_x.outputs, layer->block_x.taps) < 1 || layer->multiplier < 1)
         return NPU_GEMM_BAD_ARGUMENT;
-    prepare(&work, layer);
-    const int output_bytes = layer->window.y.output * work.output_line;
+    prepare(&work, layer, scratch);
+    const int output_bytes = layer->window.y.output * work.plan.output_line;
 
     if (npu_shadow_forget)
         npu_shadow_forget();
@@ -260,7 +211,7 @@ npu_gemm_status_t nn_depthwise(const nn_depthwise_t *layer, const int8_t *input,
     for (int batch = 0; batch < layer->window.batches; batch++) {
         if (!run_image(&work, input, output))
             return NPU_GEMM_TIMEOUT;
-        input += work.patch.image_y.size;
+        input += work.plan.patches.y.size;
         output += output_bytes;
     }
     npu_bus_write(NPU_REG_STATUS, NPU_STATUS_DONE);

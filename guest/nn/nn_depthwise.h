@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT
  *
- * Depthwise convolution, with L0A written straight from the image. It needs no scratch memory.
+ * Depthwise convolution, with L0A written straight from the image.
  */
 #ifndef NN_DEPTHWISE_H
 #define NN_DEPTHWISE_H
@@ -12,8 +12,8 @@
 extern "C" {
 #endif
 
-/* How much of one axis is served by one patch of the image in L0A. Any values from 1 up give the
- * same result; they are reduced if the patch would not fit. */
+/* How many outputs and taps along one axis share one patch of the image in L0A. Any values from 1
+ * up give the same result; they are reduced if the patch would not fit. */
 typedef struct {
     int outputs;
     int taps;
@@ -32,7 +32,11 @@ typedef struct {
     const nn_requantiser_t *channels;
 } nn_depthwise_t;
 
-npu_gemm_status_t nn_depthwise(const nn_depthwise_t *layer, const int8_t *input, int8_t *output);
+#define NN_DEPTHWISE_SCRATCH(window_height, window_width)                                          \
+    (6 * sizeof(int) * ((window_height) + (window_width)))
+
+npu_gemm_status_t nn_depthwise(const nn_depthwise_t *layer, const int8_t *input, int8_t *output,
+                               void *scratch);
 
 #ifdef __cplusplus
 }

@@ -7,7 +7,10 @@
 
 #include "nn_output.h"
 
-enum { ROW_BYTES = 16, STRIP = 3 };
+enum {
+    ROW_BYTES = 16,
+    STRIP = 3
+};
 
 /* A strip is `width` columns of the block, from top to bottom. */
 NPU_INLINE void store_strip(const nn_requantiser_t *channel, const nn_requantiser_t *own,

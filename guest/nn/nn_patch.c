@@ -1,98 +1,63 @@
 /* SPDX-License-Identifier: MIT
  *
- * Lays out a patch of an image, and writes it to L0A.
+ * Writes a patch of an image to L0A.
  */
 #include "nn_patch.h"
 
 #define WIDEST_STRIP 8
 
-static int greatest_common_divisor(int a, int b)
+void nn_patch_span(nn_span_t *span, const nn_patch_axis_t *axis, int offset, int slots)
 {
-    return b == 0 ? a : greatest_common_divisor(b, a % b);
-}
-
-nn_image_axis_t nn_image_axis(const nn_axis_t *axis, int bytes)
-{
-    /* With one output any stride will do, and this one gives a single phase. */
-    const int stride = axis->output == 1 ? axis->dilation : axis->stride;
-    const int common = greatest_common_divisor(stride, axis->dilation);
-
-    return (nn_image_axis_t){axis->input * bytes, -axis->padding * bytes, stride * bytes, axis->dilation * bytes,
-                             stride / common, axis->dilation / common};
-}
-
-/* Taps that start further apart than there are outputs share no pixel, so each is its own phase. */
-static int phases_of(const nn_image_axis_t *image, nn_block_t block)
-{
-    return image->shift > block.outputs ? block.taps : npu_min(image->phases, block.taps);
-}
-
-int nn_patch_slots(const nn_image_axis_t *image, nn_block_t block)
-{
-    const int phases = phases_of(image, block);
-
-    return phases * block.outputs + (block.taps - phases) * image->shift;
-}
-
-/* Neighbouring slots are `pitch` rows of L0A apart. */
-NPU_INLINE void place_axis(nn_patch_axis_t *axis, const nn_image_axis_t *image, int start, int pitch)
-{
-    const nn_block_t block = axis->block;
-    const int phases = phases_of(image, block);
-    const int shift_rows = image->shift * pitch;
-    const int stride = image->stride;
+    const nn_patch_axis_t own = *axis;
     int row = 0;
 
-    axis->padded = false;
-    axis->run_count = 0;
-    for (int phase = 0; phase < phases; phase++, start += image->dilation) {
-        int slots = block.outputs - image->shift;
-        int offset = start;
-
-        for (int tap = phase, first = row; tap < block.taps; tap += phases, first += shift_rows) {
-            axis->first_row[tap] = (uint8_t)first;
-            slots += image->shift;
-        }
-
-        nn_run_t run = {row, offset, 0};
-        row += slots * pitch;
-        for (int left = slots; left > 0 && offset < image->size; left--, offset += stride) {
-            if (offset < 0)
-                run = (nn_run_t){run.row + pitch, offset + stride, 0};
-            else
-                run.count++;
-        }
-        axis->padded |= run.count < slots;
-        if (run.count > 0)
-            axis->runs[axis->run_count++] = run;
-    }
-    axis->rows = row;
+    for (; slots > 0 && offset < 0; slots--, offset += own.stride)
+        row += own.pitch;
+    span->begin = row;
+    span->offset = offset;
+    for (; slots > 0 && offset < own.size; slots--, offset += own.stride)
+        row += own.pitch;
+    span->end = row;
+    for (; slots > 0; slots--)
+        row += own.pitch;
+    span->rows = row;
 }
 
-void nn_patch_place(nn_patch_t *patch, int top, int left)
+NPU_INLINE void fill(int first_row, int end_row, int step, uint32_t word)
 {
-    place_axis(&patch->x, &patch->image_x, left, 1);
-    place_axis(&patch->y, &patch->image_y, top, patch->pitch);
-    if (patch->y.padded || patch->x.padded) {
-        const uint32_t word = patch->padding;
-        const uintptr_t end = NPU_L0A_DATA(patch->y.rows);
+    const uintptr_t end = NPU_L0A_DATA(end_row);
 
-        for (uintptr_t to = NPU_L0A_DATA(0); to != end; to += 4)
-            npu_bus_write(to, word);
-    }
+    for (uintptr_t to = NPU_L0A_DATA(first_row); to < end; to += 4 * step)
+        npu_bus_write(to, word);
 }
 
-/* `width` and `gathered` are constants in the copies that matter. `gathered` is the number of
- * channels to load as bytes, or 0 to load a word. */
-NPU_INLINE void write_strip(const nn_patch_t *patch, uintptr_t to, const int8_t *image, int offset,
-                            int height, const int width, const int gathered)
+void nn_patch_pad(const nn_patches_t *patches, const nn_span_t *y, const nn_span_t *x)
 {
-    const int down = patch->image_y.stride;
-    const int across = patch->image_x.stride;
-    const int pitch = 4 * patch->pitch;
+    const nn_span_t down = *y;
+    const nn_span_t across = *x;
+    const uint32_t word = patches->padding;
+    const int pitch = patches->y.pitch;
 
-    for (;; to += pitch, offset += down) {
-        const int8_t *pixel = image + offset;
+    fill(0, down.begin, 1, word);
+    fill(down.end, down.rows, 1, word);
+    for (int column = 0; column < across.begin; column++)
+        fill(down.begin + column, down.end, pitch, word);
+    for (int column = across.end; column < across.rows; column++)
+        fill(down.begin + column, down.end, pitch, word);
+}
+
+/* A strip is `width` columns of the patch, from top to bottom. `gathered` is the number of channels
+ * to load as bytes, or 0 to load a word. Both are constants in each copy. */
+NPU_INLINE void write_strip(const nn_patches_t *patches, const nn_span_t *y, int column,
+                            const int8_t *line, const int width, const int gathered)
+{
+    const int down = patches->y.stride;
+    const int across = patches->x.stride;
+    const int pitch = 4 * patches->y.pitch;
+    const uintptr_t last = NPU_L0A_DATA(y->end + column) - pitch;
+
+    for (uintptr_t to = NPU_L0A_DATA(y->begin + column);; to += pitch, line += down) {
+        const int8_t *pixel = line;
 
 #pragma GCC unroll 8
         for (int i = 0; i < width; i++) {
@@ -101,63 +66,47 @@ NPU_INLINE void write_strip(const nn_patch_t *patch, uintptr_t to, const int8_t 
             npu_bus_write(to + 4 * i,
                           gathered ? npu_gather(pixel, gathered) : *(const npu_word_t *)pixel);
         }
-        if (--height == 0)
+        if (to == last)
             return;
     }
 }
 
-#define STRIP(width)                                                                               \
-    case width:                                                                                    \
-        write_strip(patch, to, image, offset, height, width, 0);                                   \
+#define STRIP(value, width, gathered)                                                              \
+    case value:                                                                                    \
+        write_strip(patches, y, column, image + offset, width, gathered);                          \
         break
 
-NPU_INLINE void write_words(const nn_patch_t *patch, uintptr_t to, const int8_t *image, int offset,
-                            int height, int width)
+void nn_patch_write(const nn_patches_t *patches, const nn_span_t *y, const nn_span_t *x,
+                    const int8_t *image, int channels)
 {
-    for (; width > WIDEST_STRIP; width -= WIDEST_STRIP) {
-        write_strip(patch, to, image, offset, height, WIDEST_STRIP, 0);
-        to += 4 * WIDEST_STRIP;
-        offset += WIDEST_STRIP * patch->image_x.stride;
-    }
-    switch (width) {
-        STRIP(1);
-        STRIP(2);
-        STRIP(3);
-        STRIP(4);
-        STRIP(5);
-        STRIP(6);
-        STRIP(7);
-        STRIP(8);
-    }
-}
+    int offset = y->offset + x->offset;
 
-static void write_bytes(const nn_patch_t *patch, uintptr_t to, const int8_t *image, int offset,
-                        int height, int width, int channels)
-{
-    for (; width > 0; width--, to += 4, offset += patch->image_x.stride) {
-        if (channels == 1)
-            write_strip(patch, to, image, offset, height, 1, 1);
-        else if (channels == 4)
-            write_strip(patch, to, image, offset, height, 1, 4);
-        else
-            write_strip(patch, to, image, offset, height, 1, channels);
-    }
-}
-
-void nn_patch_write(const nn_patch_t *patch, const int8_t *image, int channels)
-{
-    const bool aligned =
-        channels == 4 && npu_rows_aligned(image, patch->pixel_bytes);
-
-    for (const nn_run_t *y = patch->y.runs; y != patch->y.runs + patch->y.run_count; y++) {
-        for (const nn_run_t *x = patch->x.runs; x != patch->x.runs + patch->x.run_count; x++) {
-            const uintptr_t to = NPU_L0A_DATA(y->row + x->row);
-            const int offset = y->offset + x->offset;
-
-            if (aligned)
-                write_words(patch, to, image, offset, y->count, x->count);
-            else
-                write_bytes(patch, to, image, offset, y->count, x->count, channels);
+    if (y->begin == y->end)
+        return;
+    if (!npu_rows_aligned(image, patches->pixel_bytes)) {
+        for (int column = x->begin; column < x->end; column++, offset += patches->x.stride) {
+            switch (channels) {
+                STRIP(1, 1, 1);
+                STRIP(2, 1, 2);
+                STRIP(3, 1, 3);
+                STRIP(4, 1, 4);
+            }
         }
+        return;
+    }
+    int column = x->begin;
+
+    for (; x->end - column >= WIDEST_STRIP; column += WIDEST_STRIP) {
+        write_strip(patches, y, column, image + offset, WIDEST_STRIP, 0);
+        offset += WIDEST_STRIP * patches->x.stride;
+    }
+    switch (x->end - column) {
+        STRIP(1, 1, 0);
+        STRIP(2, 2, 0);
+        STRIP(3, 3, 0);
+        STRIP(4, 4, 0);
+        STRIP(5, 5, 0);
+        STRIP(6, 6, 0);
+        STRIP(7, 7, 0);
     }
 }

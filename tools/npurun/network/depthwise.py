@@ -3,6 +3,7 @@
 
 import itertools
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,26 +15,20 @@ from .weighted import padded, plain_channels, requantisers, weighted_operands
 # These only steer the choice of blocks. The kernel is right with any, on an L0A of any depth.
 PATCH_ROWS = 64
 # Approximate cycles.
-TAP, LEAST_TAP = 20, 38  # a TMUL takes one more for each row
-WORD, GATHERED_WORD, LINE_OF_WORDS, RECTANGLE = 3, 12, 4, 35
-PLACING, STORING, STORING_LINE = 400, 200, 20
+TAP, LEAST_TAP = 24, 38  # a TMUL takes one more for each row
+WORD, GATHERED_WORD, LINE_OF_WORDS, PATCH, PART = 3, 12, 3, 40, 70
+BLOCK, STORING, STORING_LINE = 200, 260, 12
 
 
 @dataclass(frozen=True)
-class Block:
-    """An nn_block_t, and the room that it takes along one axis of a patch."""
+class Cut:
+    """One way to cut an axis. The first two fields are an nn_block_t."""
     outputs: int
     taps: int
-    phases: int
-    slots: int
-
-
-def _block(axis: dict[str, int], outputs: int, taps: int) -> Block:
-    stride = axis["stride"] if axis["output"] > 1 else axis["dilation"]
-    common = math.gcd(stride, axis["dilation"])
-    shift = axis["dilation"] // common
-    phases = taps if shift > outputs else min(stride // common, taps)
-    return Block(outputs, taps, phases, phases * outputs + (taps - phases) * shift)
+    slots: int  # of a whole part's patch
+    blocks: int
+    parts: int
+    all_slots: int  # of all the parts
 
 
 def _even_sizes(length: int) -> list[int]:
@@ -42,35 +37,36 @@ def _even_sizes(length: int) -> list[int]:
                    for size in range(1, min(length, PATCH_ROWS) + 1)})
 
 
-def _blocks(axis: dict[str, int]) -> list[Block]:
-    every = (_block(axis, outputs, taps) for outputs in _even_sizes(axis["output"])
-             for taps in _even_sizes(axis["window"]))
-    return [block for block in every if block.slots <= PATCH_ROWS]
+def _cuts(axis: dict[str, int]) -> Iterator[Cut]:
+    window, dilation = axis["window"], axis["dilation"]
+    stride = axis["stride"] if axis["output"] > 1 else dilation
+    period, shift = (step // math.gcd(stride, dilation) for step in (stride, dilation))
+    phases = [len(range(first, window, period)) for first in range(min(period, window))]
+    for taps in _even_sizes(phases[0]):
+        parts = sum(math.ceil(length / taps) for length in phases)
+        for outputs in _even_sizes(axis["output"]):
+            slots = outputs + (taps - 1) * shift
+            if slots <= PATCH_ROWS:
+                yield Cut(outputs, taps, slots, math.ceil(axis["output"] / outputs), parts,
+                          parts * outputs + (window - parts) * shift)
 
 
-def _cycles(window: dict[str, Any], multiplier: int, y: Block, x: Block) -> float:
-    """For one image, without the requantisation itself, which is the same for all blocks."""
-    down, across = (math.ceil(window[name]["output"] / block.outputs)
-                    for name, block in (("y", y), ("x", x)))
-    parts = (math.ceil(window["y"]["window"] / y.taps) * math.ceil(window["x"]["window"] / x.taps))
-    taps: int = window["y"]["window"] * window["x"]["window"]
-    channels: int = window["channels"]
-    groups = math.ceil(channels * multiplier / 4)
-
+def _cycles(y: Cut, x: Cut, taps: int, channels: int, multiplier: int) -> int:
+    """For one image, without the requantisation itself, which is the same for every cut."""
+    groups, parts = math.ceil(channels * multiplier / 4), y.parts * x.parts
     word = GATHERED_WORD if channels % 4 else WORD
-    writing = y.slots * (x.slots * word + x.phases * LINE_OF_WORDS) + RECTANGLE * y.phases * x.phases
-    if parts == 1:
-        feeding = PLACING + math.ceil(channels / 4) * writing
-    else:
-        feeding = groups * parts * (PLACING + writing)
+    writing = y.all_slots * (x.all_slots * word + x.parts * LINE_OF_WORDS) + parts * PATCH
+    feeding = math.ceil(channels / 4) * writing if parts == 1 else groups * (writing + parts * PART)
     summing = taps * max(TAP + (y.outputs - 1) * x.slots + x.outputs, LEAST_TAP)
-    return float(down * across * (feeding + groups * (summing + STORING + STORING_LINE * y.outputs)))
+    storing = STORING + STORING_LINE * y.outputs * math.ceil(x.outputs / 3)
+    return y.blocks * x.blocks * (BLOCK + feeding + groups * (summing + storing))
 
 
-def choose_blocks(window: dict[str, Any], multiplier: int) -> tuple[Block, Block]:
-    fitting = ((y, x) for y, x in itertools.product(_blocks(window["y"]), _blocks(window["x"]))
+def _cheapest_cuts(window: dict[str, Any], multiplier: int) -> tuple[Cut, Cut]:
+    taps = window["y"]["window"] * window["x"]["window"]
+    fitting = ((y, x) for y, x in itertools.product(_cuts(window["y"]), _cuts(window["x"]))
                if y.slots * x.slots <= PATCH_ROWS)
-    return min(fitting, key=lambda blocks: _cycles(window, multiplier, *blocks))
+    return min(fitting, key=lambda cuts: _cycles(*cuts, taps, window["channels"], multiplier))
 
 
 def depthwise(operator: Operator, on_npu: bool) -> Layer:
@@ -92,11 +88,11 @@ def depthwise(operator: Operator, on_npu: bool) -> Layer:
             "channels": plain_channels(operator, by_tap.T, False),
             "range": output_range(output, options.fused_activation_function),
         }, [source], output, macs)
-    y, x = choose_blocks(window, multiplier)
+    y, x = _cheapest_cuts(window, multiplier)
     return Layer("nn_depthwise", "nn_depthwise_t", {
         **common, "multiplier": multiplier,
         "block_y": {"outputs": y.outputs, "taps": y.taps},
         "block_x": {"outputs": x.outputs, "taps": x.taps},
         "weights": padded(by_tap, 1).reshape(len(by_tap), -1, 4).transpose(1, 0, 2),
         "channels": requantisers(operator, by_tap.T, output.size // outputs),
-    }, [source], output, macs, on_npu=True)
+    }, [source], output, macs).for_npu("NN_DEPTHWISE_SCRATCH", *filters.shape[1:3])

@@ -54,10 +54,15 @@ def random_operators(random, count):
     operators = [operator_of(random, 1, (2, 2, 1, 1, 1), (90, 90, 70, 1, 1), 4, 1, True),
                  operator_of(random, 1, (70, 2, 69, 1, 1), (3, 2, 2, 1, 1), 5, 2, False),
                  operator_of(random, 1, (1, 1, 1, 1, 1), (200, 200, 3, 1, 1), 8, 1, True)]
+    # Batches with one line of output each, without and with padding.
+    operators += [operator_of(random, 70, (4, 1, 3, 2, 1), (3, 1, 3, 1, 1), 4, 1, False),
+                  operator_of(random, 5, (3, 1, 2, 3, 2), (5, 5, 3, 1, 1), 8, 1, True),
+                  operator_of(random, 5, (2, 1, 3, 2, 1), (5, 5, 3, 1, 1), 8, 1, True)]
     while len(operators) < count:
         same = random.random() < 0.6
-        operator = operator_of(random, random.choice([1, 1, 1, 2, 3]), random_axis(random, same),
-                               random_axis(random, same), random.choice([1, 2, 3, 4, 4, 6, 8, 9, 12]),
+        y, x = random_axis(random, same), random_axis(random, same)
+        operator = operator_of(random, random.choice([1, 1, 1, 2, 3]), y, x,
+                               random.choice([1, 2, 3, 4, 4, 6, 8, 9, 12]),
                                random.choice([1, 1, 1, 1, 2, 3, 4, 5]), same)
         if operator.inputs[0].size < INPUT_BYTES - 4 and operator.outputs[0].size < 4000:
             operators.append(operator)
@@ -65,14 +70,14 @@ def random_operators(random, count):
 
 
 def network_of(operators, on_npu, random):
-    """Every layer reads the one input, some from odd addresses, and the outputs are side by side."""
+    """All layers read the one input, some at odd addresses. The outputs are side by side."""
     layers = [depthwise(operator, on_npu) for operator in operators]
     source, offsets, end = tensor([INPUT_BYTES]), {}, INPUT_BYTES
     for number, layer in enumerate(layers):
         offsets[layer.inputs[0]] = number % 4 if number % 5 == 4 else 0
         offsets[layer.output] = end
         end += layer.output.size + 1
-        if on_npu and number % 3 == 2:
+        if on_npu and number % 3 == 2:  # blocks that the cost model would not choose
             for name in ("block_y", "block_x"):
                 layer.parameters[name] = {key: random.choice([1, 2, 3, 5, 8, 1000])
                                           for key in ("outputs", "taps")}

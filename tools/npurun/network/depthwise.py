@@ -69,6 +69,16 @@ def _cheapest_cuts(window: dict[str, Any], multiplier: int) -> tuple[Cut, Cut]:
     return min(fitting, key=lambda cuts: _cycles(*cuts, taps, window["channels"], multiplier))
 
 
+def _stacked(window: dict[str, Any]) -> dict[str, Any]:
+    """If each image gives one line of output and needs no padding above or below, the batch is the
+    same as one tall image. Then a block can hold several samples."""
+    y, batches = window["y"], window["batches"]
+    if y["output"] > 1 or (y["window"] - 1) * y["dilation"] >= y["input"]:
+        return window
+    return window | {"batches": 1, "y": y | {"input": batches * y["input"], "output": batches,
+                                             "stride": y["input"]}}
+
+
 def depthwise(operator: Operator, on_npu: bool) -> Layer:
     source, weights, output = weighted_operands(operator, 4, 3)
     filters, options = values(weights), operator.options
@@ -79,18 +89,19 @@ def depthwise(operator: Operator, on_npu: bool) -> Layer:
     require(not left_over and len(filters) == 1,
             f"its weights, {weights.shape}, do not match {window['channels']} input channels")
     by_tap = filters.reshape(-1, outputs)
-    common = {"window": window, "input_zero_point": zero_point_of(source)}
     macs = output.size * len(by_tap)
 
     if not on_npu:
         return Layer("nn_depthwise_conv_sw", "nn_conv_t", {
-            **common, "output_channels": outputs, "weights": filters,
+            "window": window, "output_channels": outputs, "input_zero_point": zero_point_of(source),
+            "weights": filters,
             "channels": plain_channels(operator, by_tap.T, False),
             "range": output_range(output, options.fused_activation_function),
         }, [source], output, macs)
+    window = _stacked(window)
     y, x = _cheapest_cuts(window, multiplier)
     return Layer("nn_depthwise", "nn_depthwise_t", {
-        **common, "multiplier": multiplier,
+        "window": window, "multiplier": multiplier, "input_zero_point": zero_point_of(source),
         "block_y": {"outputs": y.outputs, "taps": y.taps},
         "block_x": {"outputs": x.outputs, "taps": x.taps},
         "weights": padded(by_tap, 1).reshape(len(by_tap), -1, 4).transpose(1, 0, 2),

@@ -14,8 +14,8 @@ REQUANTISER_BYTES = 44
 ESTIMATE_BITS, PLUS_TERMS, MINUS_TERMS = 21, 4, 3
 MOST_BUCKET_BITS = 24  # a word holds the output above them
 ALL = 2**32 - 1
-# Measured cycles for an output that is not clamped, with no multiplier.
-TABLE_CYCLES, ESTIMATE_CYCLES, PLAIN_CYCLES = 14, 26, 450
+# Cycles for an output that is not clamped, with no multiplier.
+TABLE_CYCLES, ESTIMATE_CYCLES, PLAIN_CYCLES = 15.5, 27.5, 450
 
 
 def _terms(multiplier: Integers) -> tuple[Integers, Integers]:

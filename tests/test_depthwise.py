@@ -15,6 +15,8 @@ from npurun.network.generate import Network
 from npurun.network.tflite import Operator, Tensor
 
 INPUT_BYTES = 1 << 15
+# The flags of exec do not reach the library, so the kernel is given as one of the sources.
+POLLING = [ROOT / "guest/nn/nn_depthwise.c", "--cflags=-DNPU_GEMM_POLL"]
 
 
 def tensor(shape, scales=(1.0,), zero_point=0, data=None):
@@ -109,8 +111,8 @@ def test_random_shapes_on_an_infinitely_fast_cpu(tmp_path, seed):
     assert np.array_equal(on_host(network, sample, tmp_path), expected)
 
 
-@pytest.mark.parametrize("options", [["--board"], ["--cpi", "7"], ["--cflags=-DNPU_GEMM_POLL"]],
-                         ids=" ".join)
+@pytest.mark.parametrize("options", [["--board"], ["--cpi", "7"], POLLING],
+                         ids=["board", "slow", "polling"])
 def test_random_shapes_in_the_guest(npu, tmp_path, options):
     network, sample, expected = case(10, 30, tmp_path)
     for name, text in network.sources(sample).items():
@@ -118,6 +120,6 @@ def test_random_shapes_in_the_guest(npu, tmp_path, options):
     result = npu("exec", "model.c", "model_main.c", *options)
     assert result.status == 0 and result.report["findings"] == []
     assert result.out.splitlines()[0] == ",".join(map(str, expected))
-    if "POLL" in options[0]:
+    if options == POLLING:
         sums = sum(layer.output.size for layer in network.layers)
         assert result.report["reads"] - sums >= result.report["ldtile"] + result.report["tmul"]

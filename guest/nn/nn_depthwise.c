@@ -59,10 +59,8 @@ NPU_INLINE bool sum_taps(const work_t *work, const nn_part_t *y, const nn_part_t
             /* LDTILE is busy for 5 cycles, and the bus keeps writes at least 3 cycles apart. */
             npu_bus_write(NPU_REG_CMD, NPU_CMD_LDTILE);
             npu_bus_write(NPU_REG_A_BASE, a_base);
-#ifdef NPU_GEMM_POLL
-            if (!npu_gemm_wait())
+            if (!npu_gemm_engines_free())
                 return false;
-#endif
             npu_bus_write(NPU_REG_CMD, tmul);
             tmul = NPU_CMD_TMUL | NPU_CMD_ACC;
         }

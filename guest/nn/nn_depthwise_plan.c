@@ -8,7 +8,11 @@ _Static_assert(2 * sizeof(nn_part_t) == NN_DEPTHWISE_SCRATCH(1, 1), "a tap may b
 
 static int greatest_common_divisor(int a, int b)
 {
-    return b == 0 ? a : greatest_common_divisor(b, a % b);
+    for (int rest = a % b; rest != 0; rest = a % b) {
+        a = b;
+        b = rest;
+    }
+    return b;
 }
 
 /* Neighbouring pixels are `bytes` apart, and neighbouring taps' weights `weights` apart. */

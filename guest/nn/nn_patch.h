@@ -10,7 +10,7 @@
 
 #include "nn_internal.h"
 
-#define NN_PATCH_ROWS (NPU_L0A_DEPTH < NPU_L0C_DEPTH ? NPU_L0A_DEPTH : NPU_L0C_DEPTH)
+#define NN_PATCH_ROWS npu_min(NPU_L0A_DEPTH, NPU_L0C_DEPTH)
 
 /* Positions in the image are in bytes, so that a walk along an axis needs no multiplication. */
 typedef struct {

@@ -66,7 +66,8 @@ def _cheapest_cuts(window: dict[str, Any], multiplier: int) -> tuple[Cut, Cut]:
     taps = window["y"]["window"] * window["x"]["window"]
     fitting = ((y, x) for y, x in itertools.product(_cuts(window["y"]), _cuts(window["x"]))
                if y.slots * x.slots <= PATCH_ROWS)
-    return min(fitting, key=lambda cuts: _cycles(*cuts, taps, window["channels"], multiplier))
+    return min(fitting,
+               key=lambda cuts: _cycles(cuts[0], cuts[1], taps, window["channels"], multiplier))
 
 
 def _stacked(window: dict[str, Any]) -> dict[str, Any]:

@@ -116,7 +116,7 @@ NPU_INLINE npu_counts_t multiply(const int8_t *A, const int8_t *B, int32_t *C, i
 NPU_INLINE npu_counts_t choose_and_multiply(const int8_t *A, const int8_t *B, int32_t *C, int m,
                                             int n, int k, const int height)
 {
-    if (k > 4 && m % height == 0 && (n | k) % 4 == 0 && npu_rows_aligned(A, 0) &&
+    if (n + k > 8 && m % height == 0 && (n | k) % 4 == 0 && npu_rows_aligned(A, 0) &&
         npu_rows_aligned(B, 0) && npu_fills_can_be_inlined && npu_fills_can_be_inlined())
         return multiply(A, B, C, m, n, k, height, true);
     return multiply(A, B, C, m, n, k, height, false);

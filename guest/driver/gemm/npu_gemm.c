@@ -45,17 +45,17 @@ NPU_INLINE bool is_small(const npu_gemm_t *gemm)
 /* Beyond these sizes, the other strategies are as fast. */
 NPU_INLINE bool is_narrow(const npu_gemm_t *gemm)
 {
-    if (gemm->m >= NPU_THIN_ROWS || gemm->n > NPU_THIN_ROWS || gemm->k < 4 ||
-        (gemm->flags & PACKED_FLAGS))
-        return false;
-    if (gemm->flags & NPU_GEMM_B_TRANSPOSED)
-        return gemm->n == 1 || gemm->m == 1;
-    return gemm->n < (gemm->m == 1 ? 4 : 3);
+    const unsigned sides = (unsigned)gemm->m + (unsigned)gemm->n;
+
+    if ((gemm->flags & ~NPU_GEMM_ACCUMULATE) == 0)
+        return sides <= NPU_THIN_ROWS && gemm->k >= 4;
+    return sides <= NPU_THIN_ROWS + 1 && gemm->k >= 4 && !(gemm->flags & PACKED_FLAGS) &&
+           (gemm->m == 1 || gemm->n == 1);
 }
 
 NPU_INLINE bool is_shallow(const npu_gemm_t *gemm)
 {
-    return gemm->m == 1 && gemm->k < 4 && gemm->flags == 0;
+    return gemm->flags == 0 && gemm->m == 1 && gemm->k < 4;
 }
 
 /* One row of a transposed B is a plain column, and so is one row of A if the two swap roles. */

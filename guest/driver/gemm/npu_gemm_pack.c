@@ -73,12 +73,17 @@ NPU_INLINE void pack(npu_word_t *to, ptrdiff_t row_pitch, ptrdiff_t word_pitch, 
     enum {
         SHORT_ROW_WORDS = 8 /* up to here, starting a row costs more than pack_row() saves */
     };
-    int words = columns / 4 > SHORT_ROW_WORDS ? columns / 4 : 0;
+    const int words = columns / 4;
 
-    for (int i = 0; i < rows && words > 0; i++)
-        pack_row(to + i * row_pitch, word_pitch, from + i * stride, words);
-    for (int w = words; 4 * w < columns; w++)
-        pack_column(to + w * word_pitch, row_pitch, from + 4 * w, stride, rows, columns - 4 * w);
+    if (words > SHORT_ROW_WORDS) {
+        for (int i = 0; i < rows; i++)
+            pack_row(to + i * row_pitch, word_pitch, from + i * stride, words);
+        to += words * word_pitch;
+        from += 4 * words;
+        columns -= 4 * words;
+    }
+    for (; columns > 0; columns -= 4, to += word_pitch, from += 4)
+        pack_column(to, row_pitch, from, stride, rows, columns);
 }
 
 /* Copies `words` aligned words of each row, where `words` is a multiple of 4. */
@@ -135,7 +140,7 @@ NPU_INLINE void pack_aligned_rows(npu_word_t *to, int pitch, const int8_t *a, in
 void npu_gemm_pack_panel(npu_word_t *packed, int pitch, const int8_t *a, int lda, int rows, int k)
 {
     /* With the usual heights as constants, a word takes only its load and its store. */
-    if (!npu_rows_aligned(a, lda) || rows == 0)
+    if (!npu_rows_aligned(a, lda) || rows == 0 || k < 16)
         pack_any_rows(packed, pitch, a, lda, rows, k);
     else if (pitch == 16)
         pack_aligned_rows(packed, 16, a, lda, rows, k, true);

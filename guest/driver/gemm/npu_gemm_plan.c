@@ -46,7 +46,8 @@ typedef struct {
 NPU_INLINE void add_panels(work_t *work, const npu_shape_t *shape, unsigned panels, unsigned tiles)
 {
     unsigned widest = shape->blocks[0].tiles;
-    unsigned blocks = panels * (tiles / widest + (tiles % widest + 1) / 2);
+    /* rv32i is slow to divide, so one block is a case of its own. */
+    unsigned blocks = tiles <= 2 ? panels : panels * (tiles / widest + (tiles % widest + 1) / 2);
 
     work->panels += panels;
     work->blocks += blocks;
@@ -125,28 +126,26 @@ npu_plan_t npu_gemm_plan(const npu_gemm_t *gemm, size_t scratch)
     const npu_plan_t for_b = plan_b(gemm);
     npu_plan_t best = {.cycles = UINT64_MAX};
 
-    if (for_b.scratch > scratch)
-        return plan_resident(gemm);
     /* A shorter panel helps only if it covers nearly all of A. A taller one adds unused rows. */
     for (const npu_shape_t *shape = npu_gemm_shape_for(npu_min(gemm->m - 3, WIDE_ROWS));; shape++) {
         const unsigned height = shape->height;
         const size_t panel = 4 * (size_t)height * steps;
-        work_t work = {0};
-
-        add_panels(&work, shape, m / height, tiles);
-        if (m % height)
-            add_panels(&work, npu_gemm_shape_for((int)(m % height)), 1, tiles);
-
-        /* Without packing, moving from row to row takes an instruction that finds no free cycle. */
         const bool can_read = prepacked || (a_in_place && height <= m);
-        const bool can_pack = !prepacked && panel <= scratch - for_b.scratch;
-        const unsigned reading = prepacked ? 0 : work.fetches;
-        const unsigned packing = work.rows * a_word;
-        const bool pack_a =
-            can_pack && (!can_read || (packing < reading &&
-                                       (reading - packing) * steps > work.panels * PANEL_CYCLES));
+        const bool can_pack = !prepacked && for_b.scratch + panel <= scratch;
 
-        if (pack_a || can_read) {
+        if (can_pack || (can_read && for_b.scratch <= scratch)) {
+            work_t work = {0};
+
+            add_panels(&work, shape, m <= height ? 1 : m / height, tiles);
+            if (work.rows < m)
+                add_panels(&work, npu_gemm_shape_for((int)(m - work.rows)), 1, tiles);
+
+            /* Without packing, moving to the next row is an instruction that finds no gap. */
+            unsigned reading = prepacked ? 0 : work.fetches;
+            unsigned packing = work.rows * a_word;
+            bool pack_a = can_pack &&
+                          (!can_read || (packing < reading &&
+                                         (reading - packing) * steps > work.panels * PANEL_CYCLES));
             unsigned step = WRITE_CYCLES * (work.fetches + TILE_WRITES * tiles * work.panels) +
                             STEP_CYCLES * work.blocks + (pack_a ? packing : reading);
             unsigned rest = BLOCK_CYCLES * work.blocks + (PANEL_CYCLES << pack_a) * work.panels +

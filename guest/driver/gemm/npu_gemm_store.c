@@ -57,13 +57,14 @@ static __attribute__((noinline)) bool store_tiles(npu_panel_t *panel, int tiles,
 
 NPU_INLINE bool store_block(npu_panel_t *panel, const int tiles)
 {
+    if (panel->columns < 4 * tiles || panel->c_row == 0)
+        return store_tiles(panel, tiles, NPU_TILE_PITCH(tiles));
+
     int32_t *c = panel->c;
     const ptrdiff_t c_row = panel->c_row;
     const uintptr_t from = panel->l0c_first;
     const uintptr_t end = panel->l0c_end;
 
-    if (c_row == 0 || panel->columns < 4 * tiles)
-        return store_tiles(panel, tiles, NPU_TILE_PITCH(tiles));
     /* The last TMUL is still running, so all that comes before the wait is free. */
     panel->c += 4 * tiles;
     panel->columns -= 4 * tiles;

@@ -23,6 +23,29 @@ NPU_INLINE void wait_until_idle(void)
     }
 }
 
+/* v1 with 4 rows, and v2 with 8. They call the course's functions, as the next two kernels do. */
+NPU_INLINE void course(const int rows)
+{
+    npu_bus_write(NPU_REG_B_BASE, 0);
+    for (int top = 0; top < SIZE; top += rows) {
+        for (int left = 0; left < WORDS; left++) {
+            for (int step = 0; step < WORDS; step++) {
+                npu_fill_l0b((const int8_t *)&B[4 * step][left], SIZE);
+                npu_ldtile();
+                wait_until_idle();
+                for (int i = 0; i < rows; i += 4) {
+                    npu_fill_l0a((const int8_t *)&A[top + i][step], SIZE, i);
+                    npu_tmul(i, i, 4, step > 0);
+                    wait_until_idle();
+                }
+            }
+            for (int i = 0; i < rows; i += 4)
+                npu_read_l0c(&C[top + i][4 * left], SIZE, i);
+        }
+    }
+    npu_clear_done();
+}
+
 /* One step along K, for a block of `rows` rows and `tiles` tiles, with the course's functions. */
 NPU_INLINE void plain_step(int top, int left, int step, const int rows, const int tiles)
 {
@@ -42,15 +65,25 @@ NPU_INLINE void lean_step(int top, int left, int step, const int rows, const int
 {
     const volatile uint32_t *a = &A[top][step];
     const volatile uint32_t *b = &B[4 * step][left];
+    uint32_t word = a[0];
 
+    /* Each word is loaded one write early, so that a pipeline does not stall on it. */
 #pragma GCC unroll 16
-    for (int i = 0; i < rows; i++)
-        npu_bus_write(NPU_L0A_DATA(i), a[i * WORDS]);
+    for (int i = 0; i < rows; i++) {
+        uint32_t next = i + 1 < rows ? a[(i + 1) * WORDS] : b[0];
+
+        npu_bus_write(NPU_L0A_DATA(i), word);
+        word = next;
+    }
 #pragma GCC unroll 4
     for (int tile = 0; tile < tiles; tile++) {
 #pragma GCC unroll 4
-        for (int k = 0; k < 4; k++)
-            npu_bus_write(NPU_L0B_DATA(k), b[k * WORDS + tile]);
+        for (int k = 0; k < 4; k++) {
+            uint32_t next = k < 3 ? b[(k + 1) * WORDS + tile] : tile + 1 < tiles ? b[tile + 1] : 0;
+
+            npu_bus_write(NPU_L0B_DATA(k), word);
+            word = next;
+        }
         npu_bus_write(NPU_REG_CMD, NPU_CMD_LDTILE);
         npu_bus_write(NPU_REG_C_BASE, tile * rows);
         wait_until_idle();
@@ -125,8 +158,8 @@ int main(void)
     }
     npu_matmul_sw(a, b, &expected[0][0], SIZE, SIZE, SIZE);
 
-    MEASURE("v1", npu_matmul_v1(a, b, &C[0][0], SIZE, SIZE, SIZE));
-    MEASURE("v2", npu_matmul_v2(a, b, &C[0][0], SIZE, SIZE, SIZE));
+    MEASURE("v1", course(4));
+    MEASURE("v2", course(8));
     MEASURE("tall", blocked(64, 1, 0));
     MEASURE("wide", blocked(16, 4, 0));
     MEASURE("lean", blocked(16, 4, 1));

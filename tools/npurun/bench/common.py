@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: MIT
 """Running one checked product, and timing it."""
 
+import contextlib
 import re
+import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,7 +33,7 @@ class Measurement:
 
 
 class Stopwatch:
-    """Notes the time and QEMU's memory at each mark."""
+    """Notes the time of each mark, and QEMU's peak memory."""
 
     def __init__(self) -> None:
         self.times: list[float] = []
@@ -39,11 +41,15 @@ class Stopwatch:
 
     def __call__(self, event: object) -> None:
         if isinstance(event, Started):
-            self._status = Path(f"/proc/{event.pid}/status")
+            threading.Thread(target=self._watch_memory, args=[event.pid], daemon=True).start()
         elif isinstance(event, Mark):
             self.times.append(time.monotonic())
-            if found := re.search(r"RssAnon:\s*(\d+)", self._status.read_text()):
+
+    def _watch_memory(self, pid: int) -> None:
+        with contextlib.suppress(OSError):  # QEMU has ended
+            while found := re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text()):
                 self.private_kib = max(self.private_kib, int(found[1]))
+                time.sleep(0.02)
 
 
 def measure_product(shape: Shape, kernel: str, setup: Setup = Setup(), check: bool = True

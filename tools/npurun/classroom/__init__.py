@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+"""Grading a whole class."""

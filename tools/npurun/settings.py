@@ -43,6 +43,7 @@ class Machine:
     # Off only to compare with QEMU as it is without these two patches.
     learn_io: bool = True
     direct_mmio: bool = True
+    junk_seed: int | None = None  # for RAM that nothing has loaded, which is otherwise zero
 
     def target(self, project_cflags: tuple[str, ...] = ()) -> Target:
         # npu_gemm relies on the course's timing unless it is told to poll.
@@ -54,6 +55,7 @@ class Machine:
 class Build:
     driver: tuple[Path, ...] = ()
     cflags: tuple[str, ...] = ()
+    sanitize: bool = False  # check the memory accesses of the user's files
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from ..formats import files
 from ..report import Failure
 from ..settings import Build, Cpu, Debugger, Design, Limits, Machine, Probes, Setup
 
+BOARD_JUNK_SEED = 1
 MAX_CPI = 1000
 LAST_CYCLE = 2**61
 RESULT_SUFFIXES = (".npy", ".csv", ".tsv", ".bin")
@@ -158,7 +159,8 @@ def setup_of(arguments: Namespace) -> Setup:
     machine = Machine(arguments.boot, arguments.isa or ("rv32i" if arguments.board else "rv32im"),
                       arguments.board, cpu, misuse_of(arguments), design_of(arguments),
                       learn_io=os.environ.get("NPU_LEARN_IO") != "off",
-                      direct_mmio=os.environ.get("NPU_DIRECT_MMIO") != "off")
+                      direct_mmio=os.environ.get("NPU_DIRECT_MMIO") != "off",
+                      junk_seed=BOARD_JUNK_SEED if arguments.board else None)
     debugger = None
     if arguments.gdb or arguments.attach or arguments.gdb_port:
         debugger = Debugger(arguments.gdb_port, arguments.attach)

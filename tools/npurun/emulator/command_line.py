@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .. import paths
 from ..build.functions import functions_of
-from ..definitions import BOARD_RAM_END, MIB, START_ADDRESSES
+from ..definitions import BOARD_RAM_END, MIB, RAM_BASE, START_ADDRESSES
 from ..settings import Machine, Probes
 from .ram import DEFAULT_SIZE, Ram
 
@@ -56,7 +56,13 @@ def for_run(program: Program, machine: Machine, max_cycles: int | None, probes: 
         (folder / name).symlink_to(target.absolute())
         return name
 
-    ram_size = program.ram.size if program.ram else DEFAULT_SIZE
+    ram = program.ram
+    if machine.junk_seed is not None:
+        ram = ram or Ram(folder)
+        # As much as the board has. That covers the stack, the data and the start of the heap.
+        ram.fill_with_junk(START_ADDRESSES[machine.boot] + BOARD_RAM_END - RAM_BASE,
+                           machine.junk_seed)
+    ram_size = ram.size if ram else DEFAULT_SIZE
     npu = f"cod-npu,misuse={machine.misuse},report=report"
     supervisor = f"cod-supervisor,max-cycles={max_cycles or 0}"
     arguments = [
@@ -70,10 +76,10 @@ def for_run(program: Program, machine: Machine, max_cycles: int | None, probes: 
         "-kernel", link("kernel", program.image),
         "-bios", link("firmware", paths.OPENSBI) if machine.boot == "opensbi" else "none",
     ]
-    if program.ram:
+    if ram:
         arguments += ["-M", "memory-backend=ram", "-object",
                       f"memory-backend-file,id=ram,size={ram_size},share=on,"
-                      f"mem-path={link('memory', program.ram.path)}"]
+                      f"mem-path={link('memory', ram.path)}"]
     if program.entry is not None:
         arguments += ["-device", f"loader,addr={program.entry:#x},cpu-num=0"]
     if machine.cpu.description:

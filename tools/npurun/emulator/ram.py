@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """The guest's RAM as a file, through which jobs get their input and return their results."""
 
+import random
 from pathlib import Path
 
 from ..definitions import MIB, RAM_BASE
@@ -8,6 +9,16 @@ from ..definitions import MIB, RAM_BASE
 DEFAULT_SIZE = 128 * MIB
 # QEMU puts the device tree in the last 2 MiB of RAM.
 DEVICE_TREE_ROOM = 4 * MIB
+# Junk repeats after this many bytes. It is a prime number of words, so few strides match it.
+JUNK_PERIOD = 4 * 16381
+
+
+def _junk(seed: int) -> bytes:
+    """Bit 0 of each word is 0 and bit 1 is 1, so no word is zero, an aligned address or a 32-bit
+    instruction. A program that jumps to junk or uses it as a pointer then traps at once."""
+    junk = bytearray(random.Random(seed).randbytes(JUNK_PERIOD))
+    junk[::4] = junk[::4].translate(bytes(byte & ~3 | 2 for byte in range(256)))
+    return bytes(junk)
 
 
 class Ram:
@@ -15,13 +26,25 @@ class Ram:
         needed = end - RAM_BASE + DEVICE_TREE_ROOM
         self.size = max(DEFAULT_SIZE, needed + -needed % MIB)
         self.path = folder / "ram"
+        self._written: list[tuple[int, int]] = []
         with open(self.path, "wb") as file:
             file.truncate(self.size)
 
     def write(self, address: int, data: bytes) -> None:
+        self._written.append((address, address + len(data)))
         with open(self.path, "r+b") as file:
             file.seek(address - RAM_BASE)
             file.write(data)
+
+    def fill_with_junk(self, end: int, seed: int) -> None:
+        """Fills what has not been written, up to `end`."""
+        junk, address = memoryview(_junk(seed)), RAM_BASE
+        with open(self.path, "r+b") as file:
+            for written_start, written_end in sorted([*self._written, (end, end)]):
+                file.seek(address - RAM_BASE)
+                while (gap := min(written_start, end) - address) > 0:
+                    address += file.write(junk[address % JUNK_PERIOD:][:gap])
+                address = max(address, written_end)
 
     def read(self, address: int, length: int) -> bytes:
         with open(self.path, "rb") as file:

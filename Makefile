@@ -9,7 +9,7 @@ PYTHON = $(shell cat build/python)
 PREBUILD = PYTHONPATH=tools $(PYTHON) -m npurun.jobs.prebuild
 
 # The parts of the device that are plain C, and need no QEMU.
-MODEL_FOLDERS := $(addprefix qemu-device/,model check timing trace cosim advice)
+MODEL_FOLDERS := $(addprefix qemu-device/,model check timing trace cosim advice flow)
 MODEL := $(wildcard $(MODEL_FOLDERS:%=%/*.c))
 MODEL_HEADERS := $(wildcard $(MODEL_FOLDERS:%=%/*.h))
 MODEL_LIBRARIES := -linih

@@ -12,7 +12,7 @@ host_flags=(-std=gnu11 -Iqemu-device -Itools/replay -Iguest/driver -Iguest/nn)
 
 mapfile -t formatted < <(find guest tools tests -path tests/released -prune -o \
     \( -name '*.[ch]' -o -name '*.cpp' \) -print)
-mapfile -t portable < <(find qemu-device/{model,check,timing,trace,cosim,advice} guest tools \
+mapfile -t portable < <(find qemu-device/{model,check,timing,trace,cosim,advice,flow} guest tools \
     tests/unit tests/fuzz -name '*.c' -not -path 'guest/runtime/*')
 
 say clang-format

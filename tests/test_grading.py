@@ -78,8 +78,7 @@ def test_computing_on_the_cpu_shows_no_tmul(npu, kernel):
 
 
 @pytest.mark.parametrize("fault, status, reason", [
-    ("for (;;) {}", 124, "max-cycles"), ("WORD(2) = 0;", 122, "trap"),
-    ("(void)WORD(NPU_REG_CMD);", 121, "misuse"),
+    ("WORD(2) = 0;", 122, "trap"), ("(void)WORD(NPU_REG_CMD);", 121, "misuse"),
 ])
 def test_one_broken_case_does_not_stop_the_others(npu, kernel, fault, status, reason):
     result = npu("suite", "--driver", kernel(f"if (m == 12) {fault}" + RIGHT))

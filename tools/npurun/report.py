@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: MIT
 """The result of a command: its exit status, and the object that --json writes."""
 
+import io
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stderr
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -42,6 +45,20 @@ class Failure(Exception):
 
 def say(message: str) -> None:
     print(f"npu-run: {message}", file=sys.stderr, flush=True)
+
+
+@contextmanager
+def held_back() -> Iterator[Callable[[], str]]:
+    """Keeps what would go to standard error, and gives a function that returns it."""
+    data = io.BytesIO()
+    with io.TextIOWrapper(data, "utf-8", "backslashreplace", write_through=True) as stream:
+        with redirect_stderr(stream):
+            yield lambda: data.getvalue().decode(errors="replace")
+
+
+def diagnosis_line(diagnosis: Json) -> str:
+    place = f"{diagnosis['source']}: " if diagnosis["source"] else ""
+    return f"{place}{diagnosis['message']}"
 
 
 def table(rows: list[list[str]], text_columns: int = 1) -> str:

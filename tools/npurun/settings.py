@@ -2,7 +2,7 @@
 """What the user chose for a run, as small frozen values. The commands make them from their
 arguments, and everything below the commands takes these."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .build.guest import Target
@@ -44,6 +44,9 @@ class Machine:
     learn_io: bool = True
     direct_mmio: bool = True
     junk_seed: int | None = None  # for RAM that nothing has loaded, which is otherwise zero
+
+    def without_wave(self) -> "Machine":
+        return replace(self, rtl=replace(self.rtl, wave=None)) if self.rtl else self
 
     def target(self, project_cflags: tuple[str, ...] = ()) -> Target:
         # npu_gemm relies on the course's timing unless it is told to poll.

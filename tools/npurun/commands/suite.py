@@ -15,7 +15,9 @@ def add_arguments(parser: Parser) -> None:
     parser.needs(
         "--driver",
         add("--multiple", type=int, choices=[4, 8], help="every size is a multiple (default 4)"),
-        add("--all-shapes", action="store_true", help="add other sizes, and unaligned operands"))
+        add("--all-shapes", action="store_true", help="add other sizes, and unaligned operands"),
+        add("--strict", action="store_true",
+            help="fail a kernel that computes on the CPU, or calls one of the project's"))
     add_setup(parser)
 
 
@@ -26,8 +28,9 @@ def run(arguments: Namespace, report: Report) -> None:
         run_suites(arguments.names, setup_of(arguments), report, compare=not chose_own)
         return
     from ..grading.cases import named_case, usual_cases
-    from ..grading.grade import grade
+    from ..grading.grade import Request, grade
 
     cases = (list(map(named_case, arguments.names))
              or usual_cases(arguments.multiple or 4, arguments.all_shapes))
-    grade(arguments.function or "npu_matmul_v1", cases, arguments.seed, setup_of(arguments), report)
+    grade(Request(arguments.function or "npu_matmul_v1", cases, arguments.seed, arguments.strict,
+                  []), setup_of(arguments), report)

@@ -18,7 +18,7 @@ def as_json(finding: Finding) -> Json:
             "what": finding.what, "board": finding.board, "remedy": finding.remedy}
 
 
-def print_finding(finding: Json, place: str | None, details: list[str]) -> None:
+def finding_text(finding: Json, place: str | None, details: list[str]) -> str:
     where = f"{place}: " if place else ""
     pc = f", pc {finding['pc']:#010x}" if finding["pc"] is not None else ""
     times = f", first of {finding['count']:,}" if finding["count"] > 1 else ""
@@ -26,7 +26,11 @@ def print_finding(finding: Json, place: str | None, details: list[str]) -> None:
     for label, key in (("", "what"), ("On the board: ", "board"), ("Fix: ", "remedy")):
         lines += textwrap.wrap(label + finding[key], WIDTH, initial_indent="  ",
                                subsequent_indent="    ", break_on_hyphens=False)
-    print("\n".join(lines + [f"  {line}" for line in details]), file=sys.stderr, flush=True)
+    return "\n".join(lines + [f"  {line}" for line in details])
+
+
+def print_finding(finding: Json, place: str | None, details: list[str]) -> None:
+    print(finding_text(finding, place, details), file=sys.stderr, flush=True)
 
 
 class FindingLog:

@@ -86,6 +86,11 @@ class Outcome:
     def findings(self) -> list[Json]:
         return self._log.counted(self._summary.finding_counts if self._summary else [])
 
+    def last_place(self) -> Json:
+        """The calls that were active when the run was stopped."""
+        event = self._difference or self._trap or self._summary
+        return self._symbols.stack(event.cpu).as_json() if event and event.cpu else {}
+
     def _where_it_stopped(self) -> str:
         if not (summary := self._summary):
             return "and QEMU did not report where"

@@ -2,6 +2,7 @@
 """The products that a user's kernel must get right."""
 
 import itertools
+import math
 import re
 from dataclasses import dataclass
 
@@ -9,8 +10,14 @@ import numpy as np
 
 from ..jobs.layout import Product
 from ..report import Failure
+from ..settings import Machine
 
 MAX_NAMED_SIZE = 1024
+
+# A kernel that never ends is stopped by cycles, not seconds, so that the verdict is the same on
+# every host. The allowance covers OpenSBI, and plain loops at -O0 with no multiplier.
+START_INSTRUCTIONS = 20_000_000
+INSTRUCTIONS_A_MAC = 400
 
 COURSE_SHAPES = [(4, 4, 4), (8, 8, 8), (16, 16, 16), (32, 32, 32), (64, 64, 64), (8, 4, 12),
                  (4, 12, 8), (12, 8, 4), (24, 20, 36), (72, 8, 8), (8, 72, 8), (8, 8, 264)]
@@ -28,6 +35,11 @@ class Case:
     def name(self) -> str:
         return "x".join(map(str, self.shape)) + (f"-{self.variant}" if self.variant else "")
 
+    @property
+    def size(self) -> int:
+        """The number of multiplications."""
+        return math.prod(self.shape)
+
     def products(self, seed: int) -> list[Product]:
         m, n, k = self.shape
         generator = np.random.default_rng([seed, m, n, k, len(self.variant)])
@@ -38,6 +50,11 @@ class Case:
             return Product("user", a, b, misalignment=self.variant == "unaligned")
 
         return [product(), product()] if self.variant == "again" else [product()]
+
+
+def cycles_allowed(cases: list[Case], machine: Machine) -> int:
+    size = sum(case.size for case in cases)
+    return machine.cpu.most_cycles * (START_INSTRUCTIONS + INSTRUCTIONS_A_MAC * size)
 
 
 def named_case(name: str) -> Case:

@@ -1,42 +1,64 @@
 # SPDX-License-Identifier: MIT
 """Building a user's kernel into the project's harness, and running it."""
 
+import functools
 from dataclasses import replace
 from pathlib import Path
 
 from ..build import guest
-from ..build.symbols import symbols_of
+from ..build.symbols import Symbols, symbols_of
 from ..emulator import console
 from ..jobs import guests
 from ..jobs.layout import Product
-from ..jobs.products import multiply
+from ..jobs.products import HARNESS, multiply
 from ..report import Failure, say
-from ..settings import Limits, Setup
+from ..settings import Limits, Probes, Setup
 from .verdict import Verdict, judge
 
 SHOWN_OUTPUT = 64 << 10
+
+# The project's functions that multiply, each with the name by which users know it.
+OUR_KERNELS = {"npu_matmul_v1": "npu_matmul_v1", "npu_matmul_v2": "npu_matmul_v2",
+               "npu_matmul_sw": "npu_matmul_sw", "npu_gemm_resident": "npu_gemm",
+               "npu_gemm_blocked": "npu_gemm"}
+
+
+def _is_ours(symbols: Symbols, function: str) -> bool:
+    if symbols.is_ours(HARNESS):
+        return symbols.is_ours(function)
+    # The debug information was stripped. The driver's course functions are weak symbols.
+    return symbols.kind_of(function) == ("W" if function.startswith("npu_matmul") else "T") and (
+        function in OUR_KERNELS)
+
+
+def _build(setup: Setup, function: str, folder: Path) -> Path:
+    return guest.user_program(list(setup.build.driver), setup.machine.target(),
+                              list(setup.build.cflags), folder, guests.matmul_input(setup),
+                              kernel=function)
 
 
 class Submission:
     def __init__(self, setup: Setup, function: str, folder: Path, own_kernel: bool = True) -> None:
         """Without `own_kernel`, the files may replace only functions that the kernel calls."""
         self.function = function
-        self._setup = setup
+        self.setup = setup
+        self._folder = folder
         self._shown = 0
-        self._elf = guest.user_program(list(setup.build.driver), setup.machine.target(),
-                                       list(setup.build.cflags), folder,
-                                       guests.matmul_input(setup), kernel=function)
+        self.elf = _build(setup, function, folder)
 
-        # The driver's course functions are weak symbols, and the user's are not.
-        symbols = symbols_of(self._elf)
-        if own_kernel and symbols.kind_of(function) != "T":
+        symbols = symbols_of(self.elf)
+        if own_kernel and (symbols.kind_of(function) not in ("T", "W")
+                           or _is_ours(symbols, function)):
             raise Failure("compile-error", f"{', '.join(map(str, setup.build.driver))} does not "
                           f"define {function}; name the kernel with --function, and in C++ "
                           'declare it extern "C"')
-        kinds = {"npu_matmul_v1": "W", "npu_matmul_v2": "W", "npu_matmul_sw": "W",
-                 "npu_gemm_resident": "T"}
-        self.borrowed = [name.removesuffix("_resident") for name, kind in kinds.items()
-                         if own_kernel and symbols.kind_of(name) == kind]
+        self.borrowed = list(dict.fromkeys(known_as for name, known_as in OUR_KERNELS.items()
+                                           if own_kernel and _is_ours(symbols, name)))
+
+    @functools.cached_property
+    def unwatched(self) -> Setup:
+        """For runs that the user did not ask for, which must not replace a trace or a profile."""
+        return replace(self.setup, machine=self.setup.machine.without_wave(), probes=Probes())
 
     def _show(self, data: bytes) -> None:
         """What a kernel prints is not part of the verdict, so it goes to standard error."""
@@ -47,6 +69,6 @@ class Submission:
 
     def run(self, products: list[Product], seed: int, limits: Limits, quiet: bool = False
             ) -> Verdict:
-        outcome, calls = multiply(products, replace(self._setup, limits=limits), seed=seed,
-                                  user_program=self._elf, output=self._show, quiet=quiet)
+        outcome, calls = multiply(products, replace(self.setup, limits=limits), seed=seed,
+                                  user_program=self.elf, output=self._show, quiet=quiet)
         return judge(outcome, calls, len(products))

@@ -10,7 +10,7 @@ from ..diagnose.outcome import Outcome
 from ..events import Counters
 from ..jobs.products import Call
 from ..profile.counts import Counts
-from ..report import FAILED, OK, Ending, Json
+from ..report import FAILED, LIMIT, OK, Ending, Json
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,10 @@ class Verdict:
     ending: Ending
     first_wrong: Json | None = None
     c: NDArray[np.int32] | None = None
+
+    @property
+    def hangs(self) -> bool:
+        return self.ending.status == LIMIT
 
     @property
     def products(self) -> list[Json]:
@@ -55,7 +59,7 @@ def _describe_stray(call: Call, address: int) -> str:
             f"C has {call.c.size} elements")
 
 
-def _judge_call(outcome: Outcome, call: Call) -> Verdict:
+def judge_call(outcome: Outcome, call: Call) -> Verdict:
     changed = np.frombuffer(call.before, np.uint8) != np.frombuffer(call.after, np.uint8)
     changed_in_c = changed[call.place.c - call.place.start:][:call.product.c_bytes]
     problems = []
@@ -76,5 +80,5 @@ def judge(outcome: Outcome, calls: list[Call], expected_calls: int) -> Verdict:
     if len(calls) < expected_calls:
         return Verdict(outcome, outcome.totals, outcome.profile.whole(),
                        Ending(FAILED, "failed", "the program ended before the kernel returned"))
-    verdicts = [_judge_call(outcome, call) for call in calls]
+    verdicts = [judge_call(outcome, call) for call in calls]
     return next((verdict for verdict in verdicts if verdict.ending.status), verdicts[-1])

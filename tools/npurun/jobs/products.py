@@ -51,7 +51,8 @@ def _seconds_allowed(products: list[Product], setup: Setup) -> float:
 
 def multiply(products: list[Product], setup: Setup, *, user_program: Path | None = None,
              seed: int = 0, output: console.Output = console.to_stderr, quiet: bool = False,
-             watch: Callable[[object], None] = lambda event: None) -> tuple[Outcome, list[Call]]:
+             watch: Callable[[object], None] = lambda event: None, overlaid: bool = False
+             ) -> tuple[Outcome, list[Call]]:
     """Runs the products in turn, on a machine fresh from power-on. There are fewer calls than
     products if the run ends early."""
     layout = Layout(products, guests.matmul_input(setup), setup.machine.board, seed)

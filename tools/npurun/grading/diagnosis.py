@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: MIT
+"""The cause of each failure, as a kind, a sentence and a source line."""
+
+from ..jobs.layout import Product
+from ..report import Json
+from .results import Result, diagnosis_of, smallest_first
+from .submission import Submission
+from .verdict import Verdict
+
+
+def _of_finding(finding: Json) -> Json:
+    return diagnosis_of(finding["kind"], f"{finding['what']} {finding['remedy']}",
+                        finding["source"], finding["function"], finding["cycle"])
+
+
+def _of_ending(verdict: Verdict) -> Json:
+    """For a run that was stopped, which knows where."""
+    outcome, (_, reason, message) = verdict.outcome, verdict.ending
+    errors = [finding for finding in outcome.findings if finding["level"] == "error"]
+    if reason == "misuse" and errors:
+        return _of_finding(errors[0])
+    place = outcome.last_place()
+    kind = "hang" if verdict.hangs else reason
+    summary = (message or reason).partition("\n")[0]
+    return diagnosis_of(kind, summary, place.get("source"), place.get("function"),
+                        outcome.totals.get("cycles"))
+
+
+def diagnose(submission: Submission, products: list[Product], verdict: Verdict, seed: int) -> Json:
+    if verdict.ending.reason != "failed":
+        return _of_ending(verdict)
+    return diagnosis_of("unknown", verdict.ending.message or "")
+
+
+def diagnose_failures(submission: Submission, results: list[Result], seed: int) -> None:
+    for result in smallest_first(results):
+        if result.failed and result.deciding:
+            result.diagnosis = diagnose(submission, result.case.products(seed), result.deciding,
+                                        seed)

@@ -42,7 +42,7 @@ build/bin/qemu-system-riscv32: $(QEMU_INPUTS) | build/python
 	scripts/build-qemu.sh
 
 build/bin/npu-replay: tools/replay/replay.c
-build/bin/npu-record: tools/replay/record.c tools/replay/signals.c
+build/bin/npu-record: tools/replay/record.c tools/replay/signals.c tools/replay/products.c
 build/bin/npu-describe: tools/cpu/describe.c
 build/bin/npu-count: tools/cpu/count.c tools/cpu/interpreter.c guest/runtime/npu-abi.h
 build/bin/npu-%: tools/replay/events.c tools/replay/trace_reader.c $(wildcard tools/*/*.h) \

@@ -156,9 +156,29 @@ class Tmul:
     last_busy: int
     a_base: int
     c_base: int
+    rows: int
     acc: bool
-    weights: list[int]
-    inputs: list[int]
+    # Where it is recognised in a named product: the tile of B, and each row's row of A.
+    step: int = 0
+    tile: int = 0
+    a_rows: list[int | None] | None = None
+    guessed: bool = False
+
+
+@dataclass(frozen=True)
+class Product:
+    cycle: int
+    m: int
+    n: int
+    k: int
+
+
+@dataclass(frozen=True)
+class Operands:
+    """The elements of the latest product, in hexadecimal."""
+
+    a: str
+    b: str
 
 
 @dataclass(frozen=True)
@@ -197,7 +217,7 @@ TYPES: dict[str, Any] = {
     "summary": Summary, "mismatch": Mismatch, "malformed": Malformed, "rtl-failure": RtlFailure,
     "totals": Totals, "signal": Signal, "note": Note, "ldtile": Ldtile, "tmul": Tmul,
     "reset": Reset, "window": Window, "profile": Profile, "description": Description,
-    "counts": Counts}
+    "counts": Counts, "product": Product, "operands": Operands}
 BASE64_KEYS = ("stack", "data")
 
 

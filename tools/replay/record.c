@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "events.h"
+#include "products.h"
 #include "signals.h"
 
 typedef struct {
@@ -102,29 +103,23 @@ static void send_findings(const NpuAccess *access, uint64_t line)
     }
 }
 
-static json_t *row_words(const NpuRow *buffer, int depth, int first, int count)
-{
-    json_t *words = json_array();
-
-    for (int i = 0; i < count; i++)
-        json_array_append_new(words, json_integer(buffer[(first + i) % depth].word));
-    return words;
-}
-
 static void send_commands(uint64_t cycle)
 {
     const NpuTmul *tmul = &npu.tmul;
 
-    if (npu.ldtile.active && npu.ldtile.start == cycle)
+    if (npu.ldtile.active && npu.ldtile.start == cycle) {
+        products_ldtile();
         send_event("ldtile", json_pack("{s:I, s:I}", "cycle", cycle, "last_busy",
                                        npu_ldtile_last_busy(&npu)));
-    if (tmul->active && tmul->start == cycle)
-        send_event("tmul",
-                   json_pack("{s:I, s:I, s:i, s:i, s:b, s:o, s:o}", "cycle", cycle, "last_busy",
-                             npu_tmul_last_busy(&npu), "a_base", tmul->a_base, "c_base",
-                             tmul->c_base, "acc", tmul->acc, "weights",
-                             row_words(npu.weights, NPU_ARRAY_SIZE, 0, NPU_ARRAY_SIZE), "inputs",
-                             row_words(npu.l0a, NPU_L0A_ROWS, tmul->a_base, tmul->rows)));
+    }
+    if (tmul->active && tmul->start == cycle) {
+        json_t *event = json_pack("{s:I, s:I, s:i, s:i, s:i, s:b}", "cycle", cycle, "last_busy",
+                                  npu_tmul_last_busy(&npu), "a_base", tmul->a_base, "c_base",
+                                  tmul->c_base, "rows", tmul->rows, "acc", tmul->acc);
+
+        products_tmul(&npu, event);
+        send_event("tmul", event);
+    }
 }
 
 /* False if the trace and the model differ. */
@@ -151,8 +146,10 @@ static bool play_access(const NpuEvent *event, uint64_t line)
         quiet_cycle = reply.ack + NPU_BUS_GAP;
     if (access->write)
         run_cycle(event);
-    if (access->write && shows)
+    if (access->write && shows) {
+        products_write(access->offset);
         send_commands(access->cycle);
+    }
     return true;
 }
 
@@ -165,7 +162,7 @@ static void play(trace_reader_t *reader)
         uint64_t cycle = event.access.cycle;
 
         if (event.type == NPU_EVENT_NONE) {
-            if (strncmp(reader->text, "#@ ", 3) == 0)
+            if (strncmp(reader->text, "#@ ", 3) == 0 && !products_take_note(reader->text + 3))
                 send_event("note", json_pack("{s:s}", "text", reader->text + 3));
             continue;
         }

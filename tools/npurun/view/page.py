@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from .. import paths
 from ..report import Json
 from . import origins
-from .recording import Recording
+from .recording import Named, Recording
 
 VIEWER = paths.ROOT / "tools" / "viewer"
 SCRIPTS = ["run.js", "panels.js", "array.js", "matrices.js", "timeline.js", "main.js"]
@@ -51,10 +51,10 @@ def _regions(recording: Recording) -> list[Json]:
     return [r for r in regions if r["to"] > 0 and r["from"] < recording.length][:MOST_REGIONS]
 
 
-def _product(product: origins.Named, columns: Columns) -> Json:
+def _product(product: Named, columns: Columns) -> Json:
     described: Json = {"cycle": product.cycle, "m": product.m, "n": product.n, "k": product.k,
-                       "shown": product.whole, "guessed": product.guessed}
-    if product.whole:
+                       "shown": bool(product.data), "guessed": product.guessed}
+    if product.data:
         results = np.array(product.results, np.int64).reshape(-1, 3)
         described.update(
             {name: columns.add(np.frombuffer(product.data[name], np.int8)) for name in "ab"},
@@ -71,7 +71,7 @@ def _run(recording: Recording, columns: Columns) -> Json:
     tmuls = recording.tmuls
     tmul_columns: dict[str, Any] = {
         "Cycle": [t.cycle for t in tmuls], "End": [t.last_busy for t in tmuls],
-        "Rows": [len(t.inputs) for t in tmuls], "ABase": [t.a_base for t in tmuls],
+        "Rows": [t.rows for t in tmuls], "ABase": [t.a_base for t in tmuls],
         "CBase": [t.c_base for t in tmuls], "Acc": [t.acc for t in tmuls]}
     return {
         "name": recording.name, "start": recording.start, "length": recording.length,

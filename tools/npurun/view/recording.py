@@ -20,6 +20,19 @@ ACCESS = np.dtype([(name, "u4") for name in ("cycle", "ack", "offset", "value", 
 
 
 @dataclass
+class Named:
+    """One product that the guest named, and the results that were read for it."""
+
+    cycle: int
+    m: int
+    n: int
+    k: int
+    data: dict[str, bytes] = field(default_factory=dict)  # empty if it is too large to show
+    results: list[tuple[int, int, int]] = field(default_factory=list)  # cycle, index, value
+    guessed: bool = False
+
+
+@dataclass
 class Recording:
     name: str
     start: int
@@ -33,6 +46,7 @@ class Recording:
     tmuls: list[events.Tmul] = field(default_factory=list)
     resets: list[int] = field(default_factory=list)
     findings: list[Json] = field(default_factory=list)
+    products: list[Named] = field(default_factory=list)
     notes: list[tuple[int, str]] = field(default_factory=list)
 
     def add_signal(self, name: str, count: int) -> range:
@@ -53,6 +67,10 @@ class Recording:
                 cycle, _, text = note.replace("\t", " ").partition(" ")
                 if cycle.isascii() and cycle.isdigit():
                     self.notes.append((int(cycle) - self.start, text))
+            case events.Product(at, m, n, k):
+                self.products.append(Named(at - self.start, m, n, k))
+            case events.Operands(a, b):
+                self.products[-1].data = {"a": bytes.fromhex(a), "b": bytes.fromhex(b)}
             case events.Finding(kind, level, at, what, board, remedy):
                 self.findings.append({"cycle": at - self.start, "kind": kind, "level": level,
                                       "what": what, "board": board, "remedy": remedy})

@@ -22,6 +22,7 @@ NPU_CXXFLAGS ?=
 NPU_LDFLAGS ?=
 NPU_LIBRARY_CFLAGS ?=
 NPU_POLL ?=
+NPU_SANITIZE ?=
 NPU_ICACHE_WORDS ?=
 NPU_TIMER ?=
 NPU_RAM_END ?=
@@ -36,6 +37,10 @@ endif
 
 ifneq ($(filter-out mtime cycle 0x%,$(NPU_TIMER))$(word 2,$(NPU_TIMER)),)
 $(error NPU_TIMER is '$(NPU_TIMER)', but must be mtime, cycle or an address that starts with 0x)
+endif
+
+ifneq ($(and $(NPU_SANITIZE),$(filter board monitor,$(NPU_PLATFORM))),)
+$(error NPU_SANITIZE works only in the emulator, so NPU_PLATFORM must be bare or opensbi)
 endif
 
 npu_cache_sizes = 8 16 32 64 128 256 512 1024 2048 4096 8192 16384
@@ -69,10 +74,20 @@ npu_flags += -fdebug-prefix-map=$(NPU_GUEST)/=/npu-run-source/guest/
 # Tail calls and merged statements would make a finding name the wrong line.
 npu_exact_lines = -fno-optimize-sibling-calls -fno-crossjumping -fno-tree-tail-merge -fno-ipa-icf
 
+# See runtime/sanitize/. The offset is ABI_SHADOW_BASE - ABI_RAM_BASE / 8. Every check is a call,
+# because MMIO has no shadow. object-size finds the overruns that jump over a red zone.
+npu_sanitize = $(if $(NPU_SANITIZE),-fsanitize=kernel-address -fsanitize=object-size \
+    -fasan-shadow-offset=0x60000000 --param=asan-instrumentation-with-call-threshold=0 \
+    --param=asan-globals=1 --param=asan-stack=1 --param=asan-instrument-allocas=1)
+npu_checked_functions = _start malloc calloc realloc memalign aligned_alloc free \
+    malloc_usable_size memcpy memmove memset memcmp memchr strlen strnlen strcpy strncpy strcat \
+    strncat strcmp strncmp strchr sprintf snprintf npu_fill_l0a npu_fill_l0b npu_read_l0c
+
 # There is no C++ library, and only one thread.
 npu_cxxflags = -fno-exceptions -fno-rtti -fno-threadsafe-statics
 
 npu_ldflags = -nostartfiles -L$(NPU_GUEST)/runtime -T $(NPU_SCRIPT)
+npu_ldflags += $(if $(NPU_SANITIZE),$(npu_checked_functions:%=-Wl,--wrap=%))
 npu_ram_end = $(NPU_RAM_END:%=-Wl,--defsym=__ram_end=%)
 npu_libraries = -Wl,--start-group $(NPU_LIBRARY) -lc -lgcc -Wl,--end-group
 
@@ -91,12 +106,12 @@ endef
 npu_objects = $(1:%=$(NPU_BUILD)/objects/%.o)
 
 $(NPU_BUILD)/objects/%.o: % $(NPU_BUILD)/isa.flags
-	$(call npu_compile,$(npu_exact_lines) $(NPU_CFLAGS))
+	$(call npu_compile,$(npu_exact_lines) $(npu_sanitize) $(NPU_CFLAGS))
 
 # This file changes when a setting does, and then everything is built again.
 npu_settings = $(NPU_GCC) $(NPU_PLATFORM) $(NPU_ISA) $(NPU_CFLAGS) $(NPU_CXXFLAGS) $(NPU_LDFLAGS) \
     library: $(NPU_LIBRARY_CFLAGS) poll: $(NPU_POLL) timer: $(NPU_TIMER) $(NPU_RAM_END) $(NPU_SCRIPT) \
-    icache: $(NPU_ICACHE_WORDS) \
+    icache: $(NPU_ICACHE_WORDS) sanitize: $(NPU_SANITIZE) \
     $(npu_library_sources) $(shell cat $(NPU_GUEST)/*.mk $(NPU_GUEST)/../VERSION 2>/dev/null | cksum)
 $(NPU_BUILD)/settings: npu-always
 	@mkdir -p $(@D); now=$(call npu_quote,$(npu_settings)); \

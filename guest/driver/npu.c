@@ -33,6 +33,14 @@ NPU_REPLACEABLE void npu_read_l0c(int32_t *C, int stride, int c_base)
     }
 }
 
+/* By these names the sanitizer tells whether a program has replaced the three functions above. */
+NPU_REPLACEABLE __typeof__(npu_fill_l0a) npu_library_fill_l0a
+    __attribute__((alias("npu_fill_l0a")));
+NPU_REPLACEABLE __typeof__(npu_fill_l0b) npu_library_fill_l0b
+    __attribute__((alias("npu_fill_l0b")));
+NPU_REPLACEABLE __typeof__(npu_read_l0c) npu_library_read_l0c
+    __attribute__((alias("npu_read_l0c")));
+
 NPU_REPLACEABLE void npu_ldtile(void)
 {
     npu_bus_write(NPU_REG_CMD, NPU_CMD_LDTILE);

@@ -23,6 +23,8 @@ extern "C" {
 #define NPU_METER_REGION_END 0x104u
 #define NPU_METER_MARK 0x108u
 #define NPU_METER_MATRICES 0x10cu
+#define NPU_METER_SHADOW 0x180u
+#define NPU_METER_FINDING 0x184u
 
 /* All count from power-on. */
 typedef enum {

@@ -32,6 +32,15 @@
 #define ABI_OPENSBI_START 0x80400000
 #define ABI_MONITOR_START 0x80100000
 
+/* A sanitized program's shadow memory, with one byte for each 8 of the first 128 MiB of RAM. */
+#define ABI_SHADOW_BASE 0x70000000
+#define ABI_SHADOW_SIZE 0x1000000
+
+/* Every word of junk in RAM has these bits, so it is not zero, an aligned address or an instruction
+ * of a CPU without floating point. */
+#define ABI_JUNK_MASK 0x2003
+#define ABI_JUNK_BITS 0x2002
+
 /* Exit statuses. A program's own status is at most ABI_EXIT_LAST_GUEST. */
 #define ABI_EXIT_LAST_GUEST 119
 #define ABI_EXIT_MISUSE 121

@@ -59,33 +59,30 @@ static QDict *cod_finding_dict(const NpuFinding *finding)
     return dict;
 }
 
-static void cod_findings_report(CodFindings *s, const NpuCore *core,
-                                const NpuAccess *access, NpuKind kind,
-                                uint32_t pc, unsigned id)
+static void cod_findings_send(CodFindings *s, const NpuFinding *finding,
+                              uint64_t cycle, uint32_t pc, unsigned id)
 {
-    bool fatal = s->errors_are_fatal && (NPU_KIND_BIT(kind) & NPU_ERRORS);
+    bool fatal = s->errors_are_fatal && g_str_equal(finding->level, "error");
     g_autofree char *where =
         current_cpu ? g_strdup_printf(", pc 0x%08x", pc) : g_strdup("");
     g_autofree char *text = NULL;
-    NpuFinding finding;
     QDict *event;
 
-    npu_explain(core, access, kind, &finding);
-    trace_cod_npu_finding(access->cycle, finding.kind);
+    trace_cod_npu_finding(cycle, finding->kind);
 
     text = g_strdup_printf(TYPE_COD_NPU ": %s: %s (cycle %" PRIu64 "%s): "
-                           "%s %s %s", finding.level, finding.kind,
-                           access->cycle, where, finding.what, finding.board,
-                           finding.remedy);
+                           "%s %s %s", finding->level, finding->kind,
+                           cycle, where, finding->what, finding->board,
+                           finding->remedy);
     if (fatal && !cod_report_connected(s->report)) {
         error_report("%s", text);
     } else {
         qemu_log_mask(LOG_GUEST_ERROR, "%s\n", text);
     }
 
-    event = cod_finding_dict(&finding);
+    event = cod_finding_dict(finding);
     qdict_put_int(event, "id", id);
-    qdict_put_int(event, "cycle", access->cycle);
+    qdict_put_int(event, "cycle", cycle);
     if (current_cpu) {
         qdict_put(event, "cpu", cod_cpu_snapshot(current_cpu, pc));
     }
@@ -102,7 +99,10 @@ static void cod_findings_raise(CodFindings *s, const NpuCore *core,
             CodPlace *place = cod_findings_place(s, kind, pc);
 
             if (place->count++ == 0) {
-                cod_findings_report(s, core, access, kind, pc, place->id);
+                NpuFinding finding;
+
+                npu_explain(core, access, kind, &finding);
+                cod_findings_send(s, &finding, access->cycle, pc, place->id);
             }
         }
     }
@@ -158,6 +158,42 @@ bool cod_findings_realize(CodFindings *s, CodNpuHwState *npu, CodReport *report,
     s->run = run;
     s->places = g_hash_table_new(g_int64_hash, g_int64_equal);
     return true;
+}
+
+void cod_findings_from_guest(CodFindings *s, GStrv texts, uint64_t cycle)
+{
+    NpuFinding finding = {
+        .kind = texts[0], .level = "error",
+        .board = texts[2], .remedy = texts[3],
+    };
+    uint32_t pc = cod_cpu_access_pc(current_cpu);
+    bool checking = s->observer.before_access;
+    const char *valid_end;
+    CodPlace *place;
+
+    g_strfreev(s->guest_texts);
+    s->guest_texts = texts;
+    if (!checking || s->stopped || s->run->ended) {
+        s->stopped = false;
+        return;
+    }
+    g_strlcpy(finding.what, texts[1], sizeof(finding.what));
+    if (!g_utf8_validate(finding.what, -1, &valid_end)) {
+        finding.what[valid_end - finding.what] = '\0'; /* cut in a character */
+    }
+
+    /* One instruction reports all of the guest's kinds. */
+    place = cod_findings_place(s, 0, pc ^ g_str_hash(finding.kind));
+    if (place->count++ == 0) {
+        cod_findings_send(s, &finding, cycle, pc, place->id);
+    }
+    if (s->errors_are_fatal && cod_cpu_debugger_attached()) {
+        s->stopped = true;
+        s->stopped_for = finding;
+        cod_cpu_stop_before_access(current_cpu);
+    } else if (s->errors_are_fatal) {
+        cod_run_end(s->run, "misuse", ABI_EXIT_MISUSE);
+    }
 }
 
 QDict *cod_findings_stopped_for(const CodFindings *s)

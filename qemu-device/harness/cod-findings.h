@@ -22,10 +22,17 @@ typedef struct CodFindings {
     GHashTable *places;
     bool stopped;               /* gdb stopped before the next access */
     NpuFinding stopped_for;
+    GStrv guest_texts;          /* of the guest's latest finding */
 } CodFindings;
 
 bool cod_findings_realize(CodFindings *s, CodNpuHwState *npu, CodReport *report,
                           CodRun *run, Error **errp);
+
+/*
+ * An error that the guest's sanitizer found.  @texts holds its kind, what,
+ * board and remedy, and now belongs to @s.
+ */
+void cod_findings_from_guest(CodFindings *s, GStrv texts, uint64_t cycle);
 
 /* The finding for which gdb was stopped, or NULL. */
 QDict *cod_findings_stopped_for(const CodFindings *s);

@@ -38,6 +38,8 @@ enum {
     COD_METER_REGION_END = 0x104,
     COD_METER_MARK = 0x108,
     COD_METER_MATRICES = 0x10c,
+    COD_METER_SHADOW = 0x180,
+    COD_METER_FINDING = 0x184,
 };
 
 #endif

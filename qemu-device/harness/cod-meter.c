@@ -7,7 +7,9 @@
 #include "qemu/osdep.h"
 #include "qemu/log.h"
 #include "qemu/units.h"
+#include "qapi/error.h"
 #include "qobject/qdict.h"
+#include "exec/address-spaces.h"
 #include "hw/core/cpu.h"
 #include "../npu-abi.h"
 #include "cod-cpu.h"
@@ -57,16 +59,25 @@ static MemTxResult cod_meter_read(void *opaque, hwaddr offset,
     return MEMTX_OK;
 }
 
-static void cod_meter_begin_region(CodMeter *s, uint32_t name_address)
+/* A string of the guest's, as one line of UTF-8.  The caller frees it. */
+static char *cod_meter_read_text(uint32_t address, size_t most_bytes)
 {
-    char raw[ABI_REGION_NAME_BYTES + 1] = "";
-    g_autofree char *name = NULL;
+    g_autofree char *raw = g_malloc0(most_bytes + 1);
+    char *text;
 
-    cod_cpu_read_ram(current_cpu, name_address, raw, ABI_REGION_NAME_BYTES);
-    name = g_utf8_make_valid(raw, -1);
-    for (char *c = name; *c; c++) {
+    cod_cpu_read_ram(current_cpu, address, raw, most_bytes);
+    text = g_utf8_make_valid(raw, -1);
+    for (char *c = text; *c; c++) {
         *c = g_ascii_iscntrl(*c) ? ' ' : *c;
     }
+    return text;
+}
+
+static void cod_meter_begin_region(CodMeter *s, uint32_t name_address)
+{
+    g_autofree char *name =
+        cod_meter_read_text(name_address, ABI_REGION_NAME_BYTES);
+
     cod_regions_begin(s->regions, name);
     cod_products_region_began(s->products);
 }
@@ -134,6 +145,36 @@ static void cod_meter_name_matrices(CodMeter *s, uint32_t words)
     }
 }
 
+/* It is outside RAM, so a sanitized program has as much RAM as any other. */
+static void cod_meter_add_shadow(CodMeter *s)
+{
+    if (s->has_shadow) {
+        memset(memory_region_get_ram_ptr(&s->shadow), 0, ABI_SHADOW_SIZE);
+        return;
+    }
+    memory_region_init_ram_nomigrate(&s->shadow, memory_region_owner(&s->mmio),
+                                     TYPE_COD_NPU "-shadow", ABI_SHADOW_SIZE,
+                                     &error_fatal);
+    /* Above the PCI window and the supervisor's holes. */
+    memory_region_add_subregion_overlap(get_system_memory(), ABI_SHADOW_BASE,
+                                        &s->shadow, 2);
+    s->has_shadow = true;
+}
+
+/* @words holds the addresses of four strings: kind, what, board and remedy. */
+static void cod_meter_finding(CodMeter *s, uint32_t words)
+{
+    GStrv texts = g_new0(char *, 5);
+
+    for (int i = 0; i < 4; i++) {
+        uint32_t address = cod_cpu_read_word(current_cpu, words + 4 * i);
+
+        texts[i] = cod_meter_read_text(address, NPU_TEXT_SIZE);
+    }
+    cod_findings_from_guest(s->findings, texts,
+                            cod_clock_totals(s->clock).count[COD_COUNT_CYCLES]);
+}
+
 static MemTxResult cod_meter_write(void *opaque, hwaddr offset,
                                    uint64_t data, unsigned size,
                                    MemTxAttrs attrs)
@@ -160,6 +201,12 @@ static MemTxResult cod_meter_write(void *opaque, hwaddr offset,
     case COD_METER_MATRICES:
         cod_meter_name_matrices(s, data);
         break;
+    case COD_METER_SHADOW:
+        cod_meter_add_shadow(s);
+        break;
+    case COD_METER_FINDING:
+        cod_meter_finding(s, data);
+        break;
     default:
         qemu_log_mask(LOG_GUEST_ERROR, "%s: bad offset 0x%" HWADDR_PRIx "\n",
                       __func__, offset);
@@ -178,7 +225,7 @@ static const MemoryRegionOps cod_meter_ops = {
 void cod_meter_init(CodMeter *s, SysBusDevice *owner, const CodClock *clock,
                     CodRegions *regions, CodProducts *products,
                     CodRecorder *recorder, CodProfiler *profiler,
-                    CodReport *report)
+                    CodReport *report, CodFindings *findings)
 {
     s->clock = clock;
     s->regions = regions;
@@ -186,6 +233,7 @@ void cod_meter_init(CodMeter *s, SysBusDevice *owner, const CodClock *clock,
     s->recorder = recorder;
     s->profiler = profiler;
     s->report = report;
+    s->findings = findings;
     memory_region_init_io(&s->mmio, OBJECT(owner), &cod_meter_ops, s,
                           TYPE_COD_NPU "-meter", COD_METER_SIZE);
     sysbus_init_mmio(owner, &s->mmio);

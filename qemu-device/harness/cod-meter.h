@@ -12,6 +12,7 @@
 
 #include "hw/sysbus.h"
 #include "cod-clock.h"
+#include "cod-findings.h"
 #include "cod-products.h"
 #include "cod-profiler.h"
 #include "cod-recorder.h"
@@ -26,6 +27,10 @@ typedef struct CodMeter {
     CodRecorder *recorder;
     CodProfiler *profiler;
     CodReport *report;
+    CodFindings *findings;
+
+    MemoryRegion shadow;        /* exists once the guest has asked for it */
+    bool has_shadow;
 
     uint32_t latched_high;      /* of the counter that was read last */
     uint64_t marked_bytes;
@@ -35,7 +40,7 @@ typedef struct CodMeter {
 void cod_meter_init(CodMeter *s, SysBusDevice *owner, const CodClock *clock,
                     CodRegions *regions, CodProducts *products,
                     CodRecorder *recorder, CodProfiler *profiler,
-                    CodReport *report);
+                    CodReport *report, CodFindings *findings);
 
 void cod_meter_reset(CodMeter *s);
 

@@ -109,7 +109,8 @@ static void cod_npu_init(Object *obj)
     CodNpuState *s = COD_NPU(obj);
 
     cod_meter_init(&s->meter, SYS_BUS_DEVICE(obj), &s->clock, &s->regions,
-                   &s->products, &s->recorder, &s->profiler, &s->report);
+                   &s->products, &s->recorder, &s->profiler, &s->report,
+                   &s->findings);
 }
 
 static int cod_npu_pre_load(void *opaque)

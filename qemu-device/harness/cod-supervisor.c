@@ -91,9 +91,10 @@ static const MemoryRegionOps cod_supervisor_finisher_ops = {
 static void cod_supervisor_trap(void *opaque, CPUState *cs, const CodTrap *trap)
 {
     CodSupervisorState *s = opaque;
+    uint32_t first_word = cod_cpu_read_word(cs, trap->vector);
     /* OpenSBI leaves stvec pointing at the start of its payload. */
-    bool no_handler = trap->vector == s->payload ||
-                      !cod_cpu_read_word(cs, trap->vector);
+    bool no_handler = trap->vector == s->payload || !first_word ||
+                      (first_word & ABI_JUNK_MASK) == ABI_JUNK_BITS;
     bool fatal = no_handler ||
                  cod_cpu_read_word(cs, trap->vector - 4) ==
                  ABI_MAGIC_FATAL_HANDLER;

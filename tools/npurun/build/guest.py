@@ -77,6 +77,7 @@ def _report(worked: bool, output: str, target: Target, cflags: Sequence[str]) ->
     from . import hints  # slow to import, and needed only if the compiler says something
 
     if not worked:
+        hints.refuse_address_sanitizer(cflags)
         hints.refuse_utf16(output)
         _check_machine_options(target, cflags)
     print(output[:SHOWN_DIAGNOSTICS], end="", file=sys.stderr, flush=True)
@@ -148,7 +149,8 @@ def harness_object(target: Target) -> Path:
 
 
 def user_program(given: list[Path], target: Target, cflags: list[str], folder: Path,
-                 ram_end: int | None = None, kernel: str | None = None) -> Path:
+                 ram_end: int | None = None, kernel: str | None = None,
+                 sanitize: bool = False) -> Path:
     """Builds folder/program.elf. With `kernel`, the harness runs instead of main() and calls that
     function."""
     for path in given:
@@ -162,6 +164,9 @@ def user_program(given: list[Path], target: Target, cflags: list[str], folder: P
         raise Failure("bad-input", "there is no .c, .cpp or .S file to compile")
     if len(scripts) > 1:
         raise Failure("bad-input", "there is more than one linker script")
+    if scripts and sanitize:
+        raise Failure("usage", "--sanitize needs the project's own linker script, so it cannot be "
+                      f"used with {scripts[0].name}")
 
     # The user's folders come first, so that their own npu.h is the one that they get.
     headers_first = sorted(given, key=lambda path: path.suffix not in HEADER_SUFFIXES)
@@ -169,7 +174,7 @@ def user_program(given: list[Path], target: Target, cflags: list[str], folder: P
     names = list(map(files.as_argument, sources.values()))
 
     def build(work: Work, more_flags: Sequence[str] = ()) -> tuple[bool, str]:
-        settings = _settings(target, ram_end)
+        settings = {**_settings(target, ram_end), "NPU_SANITIZE": "1" if sanitize else ""}
         if scripts:
             settings["NPU_SCRIPT"] = work.link("script.ld", scripts[0])
         if kernel:

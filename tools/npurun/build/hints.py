@@ -2,7 +2,7 @@
 """Hints for problems whose cause the compiler's own messages do not name."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import webencodings
@@ -52,6 +52,14 @@ def refuse_utf16(output: str) -> None:
         if webencodings.decode(_read(name), "utf-8")[1].name.startswith("utf-16"):
             raise Failure("compile-error", f"{name} is saved as UTF-16, which the compiler cannot "
                           "read; save it as UTF-8")
+
+
+def refuse_address_sanitizer(cflags: Sequence[str]) -> None:
+    """For a build that failed. The linker says only that it cannot find -lasan."""
+    for flag in cflags:
+        if re.fullmatch(r"-fsanitize=(.*,)?address(,.*)?", flag):
+            raise Failure("compile-error", "GCC has no -fsanitize=address for 32-bit RISC-V; "
+                          "use --sanitize instead")
 
 
 def _encoding_hints(output: str) -> Iterator[str]:

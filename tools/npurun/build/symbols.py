@@ -19,6 +19,7 @@ REGISTERS = range(32)
 MAX_CALLS = 12
 ADDRESSES_A_CALL = 5000
 RUNTIME_FUNCTIONS = {"npu_runtime_main", "_start", "__wrap_main"}
+SANITIZERS = "runtime/sanitize/sanitize"
 
 # picolibc's prologues call these through t0, and that is where a stack overflows. They have no
 # unwinding rules, but they have lowered sp by a known amount before they store anything.
@@ -211,7 +212,9 @@ class Symbols:
             if frames and any(frame.function in RUNTIME_FUNCTIONS for frame in found):
                 break
             frames += found
-        return Stack(cpu.pc, tuple(frames))
+        # A sanitizer's own calls are not part of the user's mistake.
+        checks = [i for i, frame in enumerate(frames) if SANITIZERS in (frame.file or "")]
+        return Stack(cpu.pc, tuple(frames[checks[-1] + 1:] if checks else frames))
 
 
 @functools.cache

@@ -95,7 +95,9 @@ def add_build(parser: Parser) -> None:
 
 
 def build_of(arguments: Namespace) -> Build:
-    return Build(tuple(arguments.driver), tuple(arguments.cflags))
+    if arguments.sanitize and not arguments.driver and "has_own_files" not in arguments:
+        raise Failure("usage", "--sanitize checks your own files, so it needs exec or --driver")
+    return Build(tuple(arguments.driver), tuple(arguments.cflags), arguments.sanitize)
 
 
 def add_design(parser: Parser) -> None:
@@ -141,6 +143,8 @@ def add_setup(parser: Parser) -> None:
         help="end the run there, at the same point on every host")
     add("--misuse", choices=["fail", "warn", "off"],
         help="stop at the first error (default), report it and continue, or report nothing")
+    add("--sanitize", action="store_true",
+        help="check that your files stay within their arrays and heap blocks")
     add("--gdb", action="store_true", help="start halted, and wait for gdb")
     add("--gdb-port", type=integer(1, 65535), metavar="N", help="default: any free port")
     add("--attach", action="store_true", help="like --gdb, and start gdb in this terminal")

@@ -26,16 +26,17 @@ def add_arguments(parser: Parser) -> None:
                         help=".c, .cpp, .S, .h and .ld files, or one .elf or .bin")
     view.add_run_arguments(parser)
     add_setup(parser)
+    parser.set_defaults(has_own_files=True)
 
 
 def _prepare(inputs: list[Path], build: Build, machine: Machine, folder: Path) -> Program:
     given = [*inputs, *build.driver]
     ready = [path for path in given if path.suffix.lower() in (".elf", ".bin", ".out", "")]
-    if ready and (len(given) > 1 or build.cflags):
+    if ready and (len(given) > 1 or build.cflags or build.sanitize):
         raise Failure("usage", f"{ready[0]} is already built, so it takes no more files or flags")
     if not ready:
         elf = guest.user_program(given, machine.target(), list(build.cflags), folder,
-                                 BOARD_RAM_END if machine.board else None)
+                                 BOARD_RAM_END if machine.board else None, sanitize=build.sanitize)
         if not any(path.suffix == ".ld" for path in given):
             return Program(elf, elf)
         ready = [elf]

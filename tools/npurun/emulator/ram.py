@@ -4,7 +4,7 @@
 import random
 from pathlib import Path
 
-from ..definitions import MIB, RAM_BASE
+from ..definitions import ABI, MIB, RAM_BASE
 
 DEFAULT_SIZE = 128 * MIB
 # QEMU puts the device tree in the last 2 MiB of RAM.
@@ -14,10 +14,11 @@ JUNK_PERIOD = 4 * 16381
 
 
 def _junk(seed: int) -> bytes:
-    """Bit 0 of each word is 0 and bit 1 is 1, so no word is zero, an aligned address or a 32-bit
-    instruction. A program that jumps to junk or uses it as a pointer then traps at once."""
+    """A program that jumps to this junk, or uses it as a pointer to a word, traps at once."""
     junk = bytearray(random.Random(seed).randbytes(JUNK_PERIOD))
-    junk[::4] = junk[::4].translate(bytes(byte & ~3 | 2 for byte in range(256)))
+    for place in range(4):
+        mask, bits = (ABI[name] >> 8 * place & 0xFF for name in ("ABI_JUNK_MASK", "ABI_JUNK_BITS"))
+        junk[place::4] = junk[place::4].translate(bytes(byte & ~mask | bits for byte in range(256)))
     return bytes(junk)
 
 

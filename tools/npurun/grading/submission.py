@@ -34,7 +34,7 @@ def _is_ours(symbols: Symbols, function: str) -> bool:
 def _build(setup: Setup, function: str, folder: Path) -> Path:
     return guest.user_program(list(setup.build.driver), setup.machine.target(),
                               list(setup.build.cflags), folder, guests.matmul_input(setup),
-                              kernel=function)
+                              kernel=function, sanitize=setup.build.sanitize)
 
 
 class Submission:

@@ -88,7 +88,7 @@ def _program(network: Network, setup: Setup, folder: Path) -> Path:
     build, target, ram_end = setup.build, setup.machine.target(), _job_address(setup.machine)
     if build.driver or build.cflags or setup.probes.debugger:
         return guest.user_program([*sources, *build.driver], target, list(build.cflags), folder,
-                                  ram_end)
+                                  ram_end, sanitize=build.sanitize)
     return guest.project_program("model-" + cache.digest([source.read_bytes()]), sources, target,
                                  ram_end)
 

@@ -17,7 +17,7 @@ from .report import CANNOT_RUN, Failure, Report, say
 # Each command, and its module in commands/.
 COMMANDS = {"suite": "suite", "matmul": "matmul", "exec": "execute", "image": "image",
             "infer": "infer", "demo": "demo", "replay": "replay", "view": "view", "bench": "bench",
-            "init": "init", "calibrate": "calibrate"}
+            "init": "init", "calibrate": "calibrate", "grade": "grade"}
 
 
 class Interrupted(BaseException):
@@ -47,7 +47,7 @@ def _write_reports(report: Report, json_file: Path | None, junit_file: Path | No
         from .formats import junit
 
         files.write_file(junit_file, junit.from_report(report.as_json()))
-    if json_file:
+    if json_file and report.is_written:
         files.write_file(json_file, (json.dumps(report.as_json(), indent=2) + "\n").encode())
 
 

@@ -84,6 +84,7 @@ class Report:
     extra: Json = field(default_factory=dict)
     cpu: str | None = None  # the name of the CPU that the cycles are for
     hertz: int = 0
+    is_written: bool = True  # unless the command finds that --json would destroy one of its inputs
 
     def fail(self, status: int, reason: str, message: str | None = None) -> None:
         self.status, self.reason, self.message = status, reason, message

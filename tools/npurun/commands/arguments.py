@@ -27,6 +27,7 @@ class Parser(argparse.ArgumentParser):
         super().__init__(f"npu-run {command}".strip(), allow_abbrev=False, add_help=add_help)
         self._outputs: dict[str, set[str]] = {}
         self._needs: list[tuple[argparse.Action, str]] = []
+        self._lacks: list[argparse.Action] = []
 
     def error(self, message: str) -> NoReturn:
         raise Failure("usage", f"{message} (see {self.prog} --help)")
@@ -39,6 +40,13 @@ class Parser(argparse.ArgumentParser):
         """These mean nothing without that option."""
         self._needs += [(action, option) for action in actions]
 
+    def lacks(self, *options: str) -> None:
+        """Of the shared options, these do not apply to this command."""
+        for action in self._actions:
+            if set(action.option_strings) & set(options):
+                action.help = argparse.SUPPRESS
+                self._lacks.append(action)
+
     def parse(self, words: list[str]) -> Namespace:
         joined: list[str] = []
         for word in words:
@@ -46,6 +54,9 @@ class Parser(argparse.ArgumentParser):
             joined.append(f"{joined.pop()}={word}" if joined[-1:] == ["--cflags"] else word)
         arguments = self.parse_intermixed_args(joined)
         given = vars(arguments)
+        for action in self._lacks:
+            if given[action.dest]:
+                self.error(f"this command has no {action.option_strings[0]}")
         for action, option in self._needs:
             if given[action.dest] and not given[option.removeprefix("--")]:
                 self.error(f"{action.option_strings[0]} needs {option}")

@@ -10,7 +10,7 @@ from ..formats import files
 from ..report import Failure, Report, say
 from .arguments import Parser, add_design, design_of
 
-SECTIONS = ("cycles", "host", "start", "scale", "networks", "rtl")
+SECTIONS = ("cycles", "host", "start", "scale", "networks", "rtl", "grading")
 
 
 def add_arguments(parser: Parser) -> None:

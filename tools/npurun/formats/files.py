@@ -13,7 +13,8 @@ from typing import BinaryIO
 from ..report import Failure
 
 PRIVATE_PREFIX = "npu-run-"
-SOURCE_SUFFIXES = {".c", ".cpp", ".cc", ".cxx", ".h", ".hpp", ".s", ".ld", ".v", ".sv", ".tflite"}
+SOURCE_SUFFIXES = {".c", ".cpp", ".cc", ".cxx", ".h", ".hpp", ".s", ".ld", ".v", ".sv", ".tflite",
+                   ".c++", ".zip"}
 DATA_SUFFIXES = {".npy", ".csv", ".tsv", ".trace", ".elf", ".bin"}
 
 
@@ -50,7 +51,7 @@ def check_output(path: Path, others: list[Path], own_suffixes: set[str]) -> None
         raise Failure("bad-output", f"cannot write {path}: permission denied")
 
 
-def _is_standard_stream(path: Path) -> bool:
+def is_standard_stream(path: Path) -> bool:
     return str(path).startswith(("/dev/std", "/dev/fd/", "/proc/"))
 
 
@@ -58,7 +59,7 @@ def _is_standard_stream(path: Path) -> bool:
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A stream whose contents become `path` only if the block raises no exception."""
     try:
-        if _is_standard_stream(path) or (path.exists() and not path.is_file()):
+        if is_standard_stream(path) or (path.exists() and not path.is_file()):
             with open(path, "ab") as stream:
                 yield stream
             return

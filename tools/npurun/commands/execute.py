@@ -37,7 +37,8 @@ def _prepare(inputs: list[Path], build: Build, machine: Machine, folder: Path) -
     if not ready:
         elf = guest.user_program(given, machine.target(), list(build.cflags), folder,
                                  BOARD_RAM_END if machine.board else None, sanitize=build.sanitize)
-        if not any(path.suffix == ".ld" for path in given):
+        # QEMU's own loader would clear .bss, which the board's does not.
+        if not machine.board and not any(path.suffix == ".ld" for path in given):
             return Program(elf, elf)
         ready = [elf]
     from ..emulator import programs

@@ -14,7 +14,7 @@ from ..formats import files
 from ..report import Failure, say
 from ..settings import Machine
 from .command_line import Program, Timer
-from .ram import DEFAULT_SIZE, DEVICE_TREE_ROOM
+from .ram import DEFAULT_SIZE, DEVICE_TREE_ROOM, junk_pattern
 
 ELF_MAGIC = b"\x7fELF"
 # guest/runtime/entry.S puts this marker, and then the link address, after the first word.
@@ -68,6 +68,14 @@ def _loaded_parts(path: Path, elf: ELFFile) -> list[tuple[int, bytes, int]]:
     return parts
 
 
+def _stack(elf: ELFFile) -> range:
+    """Empty if the program was not linked with one of the project's scripts."""
+    ends = [symbol["st_value"] for table in elf.iter_sections("SHT_SYMTAB")
+            for name in ("__stack_bottom", "__stack_top")
+            for symbol in table.get_symbol_by_name(name) or []]
+    return range(*ends) if len(ends) == 2 else range(0)
+
+
 def from_elf(path: Path, machine: Machine, folder: Path) -> Program:
     expected = START_ADDRESSES[machine.boot]
     try:
@@ -78,6 +86,7 @@ def from_elf(path: Path, machine: Machine, folder: Path) -> Program:
                               f"{elf.get_machine_arch()}; expected a program for 32-bit RISC-V, "
                               f"linked at {expected:#010x}")
             parts, entry = _loaded_parts(path, elf), elf["e_entry"]
+            stack = _stack(elf) if machine.junk_seed is not None else range(0)
     except (ELFError, OSError, ValueError, OverflowError, AssertionError) as error:
         raise Failure("bad-input", f"{path} is not a whole ELF file: {error}") from None
     filled = [(address, data) for address, data, _ in parts if data]
@@ -89,6 +98,11 @@ def from_elf(path: Path, machine: Machine, folder: Path) -> Program:
     # Loaded flat, as on the board: QEMU would start a payload at its ELF header, if that is loaded.
     flat = folder / "flat.bin"
     with open(flat, "wb") as image:
+        # Gaps in an image are zeros, but the emulator's layout has its stack in one.
+        if machine.junk_seed is not None and start <= stack.start < stack.stop <= max(filled)[0]:
+            junk = junk_pattern(machine.junk_seed)
+            image.seek(stack.start - start)
+            image.write((junk * (len(stack) // len(junk) + 1))[:len(stack)])
         for address, data in filled:
             image.seek(address - start)
             image.write(data)

@@ -13,7 +13,7 @@ DEVICE_TREE_ROOM = 4 * MIB
 JUNK_PERIOD = 4 * 16381
 
 
-def _junk(seed: int) -> bytes:
+def junk_pattern(seed: int) -> bytes:
     """A program that jumps to this junk, or uses it as a pointer to a word, traps at once."""
     junk = bytearray(random.Random(seed).randbytes(JUNK_PERIOD))
     for place in range(4):
@@ -39,7 +39,7 @@ class Ram:
 
     def fill_with_junk(self, end: int, seed: int) -> None:
         """Fills what has not been written, up to `end`."""
-        junk, address = memoryview(_junk(seed)), RAM_BASE
+        junk, address = memoryview(junk_pattern(seed)), RAM_BASE
         with open(self.path, "r+b") as file:
             for written_start, written_end in sorted([*self._written, (end, end)]):
                 file.seek(address - RAM_BASE)

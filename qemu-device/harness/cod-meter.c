@@ -236,6 +236,8 @@ void cod_meter_init(CodMeter *s, SysBusDevice *owner, const CodClock *clock,
     s->findings = findings;
     memory_region_init_io(&s->mmio, OBJECT(owner), &cod_meter_ops, s,
                           TYPE_COD_NPU "-meter", COD_METER_SIZE);
+    /* A stop for gdb jumps out of the write, and would leave the guard set. */
+    s->mmio.disable_reentrancy_guard = true;
     sysbus_init_mmio(owner, &s->mmio);
 }
 

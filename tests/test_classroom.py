@@ -61,6 +61,7 @@ def rows_of(data):
     ({"k.c": KERNEL, "h.S": ".globl helper\nhelper: ret\n"}, "k.c h.S"),
     ({"k.c": "extern int t[];\nvoid f(void) { t[0]++; }", "t.c": "int t[4] = {1};"}, "k.c t.c"),
     ({"k.c": KERNEL, "h.c": "DEFINE(hel, per)\n"}, "k.c h.c"),
+    ({"sw/k.c": KERNEL, "sim/bench.cpp": "BENCH(cpu) { run(); }"}, "sw/k.c"),
     ({"k.c": "KERNEL(f)\n", "a.c": MAIN}, "k.c"),
     ({"k.cpp": 'extern "C" { void f() { lab::Tile t; t.load(); } }',
       "t.cpp": "namespace lab { void Tile::load() { x++; } }"}, "k.cpp t.cpp"),
@@ -172,6 +173,7 @@ def test_a_class_with_an_interruption(tmp_path):
         ("a", "compile-error", ""), ("a", "compile-error", ""), ("li", "wrong", ""),
         ("张三", "pass", "1")]
     assert (rows[3]["cases_passed"], rows[3]["files"]) == ("14", "lab/src/kernel.c")
+    assert [row["warnings"] for row in rows] == ["", "", "", "several-kernels"]
     assert result.report["verdicts"] == {"compile-error": 2, "wrong": 1, "pass": 1}
     feedback = [(tmp_path / "class/grades-feedback" / row["feedback"]).read_text() for row in rows]
     assert rows[0]["source"].startswith("a.c:") and feedback[0].count("error: expected ';'") == 1

@@ -32,6 +32,7 @@ class Choice:
     headers: list[Path]
     include_folders: list[Path]
     left_out: dict[Path, str]  # with the reason
+    has_rivals: bool  # a file that is left out defines the kernel too
 
 
 def is_ignored(name: str) -> bool:
@@ -59,13 +60,17 @@ def _library_sources() -> set[bytes]:
 class _Project:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._outline_of = functools.cache(outline_of)
+        self.own_outline = functools.cache(outline_of)
+        self.included_by = functools.cache(self._included_by)
         found = list(files_in(folder))
         scripts = b" ".join(path.read_bytes() for path in found if path.name.lower() in BUILD_FILES)
         self._built = set(re.findall(r"[\w.+-]+", os.fsdecode(re.sub(rb"#.*", b"", scripts))))
         self.files = sorted(found, key=lambda path: (self.is_spare(path), len(path.parts),
                                                      len(path.name)))
         self.sources = [path for path in self.files if path.suffix in SOURCE_SUFFIXES]
+        self._named: dict[str, list[Path]] = {}
+        for path in self.files:
+            self._named.setdefault(path.name, []).append(path)
 
     def is_spare(self, path: Path) -> bool:
         return bool(SPARE.search(str(path.relative_to(self._folder))))
@@ -76,20 +81,19 @@ class _Project:
     def _find(self, name: str, includer: Path) -> tuple[Path, Path] | None:
         """The file that an #include means, and the folder in which that name finds it."""
         beside = os.path.normpath(includer.parent / name)
-        parts = Path(name).parts
-        matches = [(path, includer.parent) for path in self.files
-                   if os.path.normpath(path) == beside]
+        parts, named = Path(name).parts, self._named.get(Path(name).name, [])
+        matches = [(path, includer.parent) for path in named if os.path.normpath(path) == beside]
         matches += sorted(
-            ((path, path.parents[len(parts) - 1]) for path in self.files
-             if parts and path.relative_to(self._folder).parts[-len(parts):] == parts),
+            ((path, path.parents[len(parts) - 1]) for path in named
+             if path.relative_to(self._folder).parts[-len(parts):] == parts),
             key=lambda match: -len(os.path.commonpath([match[0], includer])))
         return matches[0] if matches else None
 
-    def included_by(self, source: Path) -> dict[Path, Path]:
+    def _included_by(self, source: Path) -> dict[Path, Path]:
         found: dict[Path, Path] = {}
         unread = [source]
         for path in unread:
-            for name in self._outline_of(path).includes:
+            for name in self.own_outline(path).includes:
                 if (match := self._find(name, path)) and match[0] not in unread:
                     found[match[0]] = match[1]
                     unread.append(match[0])
@@ -98,19 +102,20 @@ class _Project:
     def outline(self, source: Path) -> Outline:
         whole = Outline()
         for path in [source, *self.included_by(source)]:
-            whole.add(self._outline_of(path))
+            whole.add(self.own_outline(path))
         return whole
 
 
 def _kernel_file(project: _Project, outlines: dict[Path, Outline], function: str) -> Path:
+    included = {path for source in outlines if not project.is_spare(source)
+                for path in project.included_by(source)}
+
     def doubts(path: Path) -> tuple[bool, ...]:
         outline = outlines[path]
         defines = function in outline.functions
         by_macro = function in outline.used and outline.uses_macros
         return (not defines and not by_macro, function in outline.stubs, project.is_spare(path),
-                path.name == COURSE_DRIVER, not defines,
-                any(path in project.included_by(other) for other in outlines
-                    if not project.is_spare(other)),
+                path.name == COURSE_DRIVER, not defines, path in included,
                 not project.is_in_makefile(path), "main" in outline.functions)
 
     return min(outlines, key=doubts)
@@ -130,6 +135,14 @@ def _needed_files(project: _Project, outlines: dict[Path, Outline], first: Path)
                 and not outlines[path].functions & outlines[first].functions & outlines[path].stubs
                 and not any(path in project.included_by(other) for other in chosen))
 
+    def may_be_needed(path: Path) -> bool:
+        """The text does not show all that it defines, so it is taken if it looks related."""
+        headers = project.included_by(path).keys()
+        return (project.own_outline(path).uses_macros and not project.is_spare(path)
+                and "main" not in outlines[path].functions
+                and any(path.parent == other.parent or headers & project.included_by(other).keys()
+                        for other in chosen))
+
     while True:
         missing = (program.used & program.declared) - RUNTIME_NAMES - program.private
         missing -= program.functions | program.variables
@@ -137,8 +150,7 @@ def _needed_files(project: _Project, outlines: dict[Path, Outline], first: Path)
             project.is_spare(path), "main" in outlines[path].functions))
         needed = [path for path in others
                   if missing & (outlines[path].functions | outlines[path].variables)]
-        needed += [path for path in others if outlines[path].uses_macros
-                   and not project.is_spare(path) and "main" not in outlines[path].functions]
+        needed += filter(may_be_needed, others)
         if not needed:
             return chosen
         chosen.append(needed[0])
@@ -162,12 +174,12 @@ def choose(folder: Path, function: str) -> Choice:
     sources = _needed_files(project, outlines, _kernel_file(project, outlines, function))
     included = {path: place for source in sources
                 for path, place in project.included_by(source).items()}
-    for path, outline in outlines.items():
-        if path not in sources and path not in included:
-            left_out[path] = (f"it defines {function} too" if function in outline.functions
-                              else "the kernel uses nothing from it")
+    unused = [path for path in outlines if path not in sources and path not in included]
+    rivals = [path for path in unused if function in outlines[path].functions]
+    left_out |= dict.fromkeys(unused, "the kernel uses nothing from it")
+    left_out |= dict.fromkeys(rivals, f"it defines {function} too")
     return Choice(sources, [path for path in included if path.suffix in HEADER_SUFFIXES],
-                  list(dict.fromkeys(included.values())), left_out)
+                  list(dict.fromkeys(included.values())), left_out, bool(rivals))
 
 
 def sources_in(folder: Path, function: str = "npu_matmul_v1") -> list[Path]:

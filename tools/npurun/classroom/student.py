@@ -19,6 +19,7 @@ from . import unpack
 from .sources import Choice, choose
 
 LONGEST_TEXT = 128 << 10
+TEMPORARY_OBJECT = re.compile(rf": /\S*/{files.PRIVATE_PREFIX}\S*\.o: ?")
 # What the compiler says when the host is at fault.
 HOST_TROUBLE = re.compile("No space left on device|Disk quota exceeded|Killed signal terminated|"
                           "cannot execute|Too many open files")
@@ -57,7 +58,7 @@ def _without_folder(value: Any, folder: Path) -> Any:
         return value
     for name in (str(folder), os.path.relpath(folder)):
         value = value.replace(f"{name}/", "").replace(name, ".")
-    return value[:LONGEST_TEXT]
+    return TEMPORARY_OBJECT.sub(": ", value[:LONGEST_TEXT])
 
 
 def _assessed(exam: Exam, choice: Choice) -> Json:
@@ -91,6 +92,8 @@ def _graded(exam: Exam, contents: unpack.Contents) -> Json:
         else:
             result = {**_assessed(exam, choice), "files": list(map(str, choice.sources)),
                       "left_out": {str(path): why for path, why in choice.left_out.items()}}
+            if choice.has_rivals:
+                result["warnings"].append("several-kernels")
         return dict(_without_folder(result, folder))
 
 

@@ -180,9 +180,3 @@ def choose(folder: Path, function: str) -> Choice:
     left_out |= dict.fromkeys(rivals, f"it defines {function} too")
     return Choice(sources, [path for path in included if path.suffix in HEADER_SUFFIXES],
                   list(dict.fromkeys(included.values())), left_out, bool(rivals))
-
-
-def sources_in(folder: Path, function: str = "npu_matmul_v1") -> list[Path]:
-    """The files to give to the compiler, with their headers."""
-    choice = choose(folder, function)
-    return [*choice.sources, *choice.headers]

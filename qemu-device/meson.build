@@ -16,6 +16,14 @@ system_ss.add(when: 'CONFIG_COD_NPU', if_true: files(
   'advice/npu-floor.c',
   'advice/npu-savings.c',
   'advice/npu-traffic.c',
+  'flow/npu-blame-operands.c',
+  'flow/npu-blame-sum.c',
+  'flow/npu-blame-word.c',
+  'flow/npu-blocks.c',
+  'flow/npu-element.c',
+  'flow/npu-flow.c',
+  'flow/npu-history.c',
+  'flow/npu-results.c',
   'hw/cod-npu-hw-vmstate.c',
   'hw/cod-npu-hw.c',
   'harness/cod-calls.c',
@@ -39,5 +47,6 @@ system_ss.add(when: 'CONFIG_COD_NPU', if_true: dependency('inih'))
 specific_ss.add(when: 'CONFIG_COD_NPU', if_true: files(
   'harness/cod-cpu.c',
   'harness/cod-cpu-costs.c',
+  'harness/cod-flow.c',
   'harness/cod-steps.c',
 ))

@@ -93,6 +93,7 @@ static void cod_npu_realize(DeviceState *dev, Error **errp)
         !cod_timer_realize(&s->timer, OBJECT(s), &s->clock, errp) ||
         !cod_findings_realize(&s->findings, hw, &s->report, &s->run, errp) ||
         !cod_rtl_realize(&s->rtl, hw, &s->report, &s->run, errp) ||
+        !cod_flow_realize(&s->flow, hw, &s->report, errp) ||
         !cod_profiler_realize(&s->profiler, hw, &s->clock, &s->report, errp)) {
         return;
     }
@@ -210,6 +211,10 @@ static const Property cod_npu_properties[] = {
     DEFINE_PROP_BOOL("profile", CodNpuState, profiler.enabled, false),
     DEFINE_PROP_STRING("profile-functions", CodNpuState,
                        profiler.functions_path),
+    DEFINE_PROP_UINT32("flow-kernel", CodNpuState, flow.kernel, 0),
+    DEFINE_PROP_UINT32("flow-caller", CodNpuState, flow.caller, 0),
+    DEFINE_PROP_UINT32("flow-guard", CodNpuState, flow.guard, 0),
+    DEFINE_PROP_UINT64("flow-moment", CodNpuState, flow.wanted, 0),
     DEFINE_PROP_STRING("rtl", CodNpuState, rtl.path),
     DEFINE_PROP_STRING("rtl-check", CodNpuState, rtl.check),
     DEFINE_PROP_STRING("rtl-wave", CodNpuState, rtl.wave),
@@ -242,6 +247,14 @@ static void cod_npu_class_init(ObjectClass *oc, void *data)
         "Report the cycles of each instruction and call");
     object_class_property_set_description(oc, "profile-functions",
         "File of the addresses at which functions start, for profile");
+    object_class_property_set_description(oc, "flow-kernel",
+        "Address of a kernel whose wrong products are to be explained");
+    object_class_property_set_description(oc, "flow-caller",
+        "Address that must have run before a call of that kernel counts");
+    object_class_property_set_description(oc, "flow-guard",
+        "Bytes round the matrices that the kernel must not change");
+    object_class_property_set_description(oc, "flow-moment",
+        "Moment from an earlier diagnosis, at which to record the CPU");
     object_class_property_set_description(oc, "rtl",
         "Shared library of Verilated RTL that answers instead of the model");
     object_class_property_set_description(oc, "rtl-check",

@@ -10,6 +10,7 @@
 #include "../hw/cod-npu-hw.h"
 #include "cod-clock.h"
 #include "cod-findings.h"
+#include "cod-flow.h"
 #include "cod-meter.h"
 #include "cod-npu-board.h"
 #include "cod-products.h"
@@ -36,6 +37,7 @@ struct CodNpuState {
     CodRegions regions;
     CodProducts products;
     CodProfiler profiler;
+    CodFlow flow;
     CodMeter meter;
     CodTimer timer;
 

@@ -50,6 +50,17 @@ class Difference:
 
 
 @dataclass(frozen=True)
+class Diagnosis:
+    """The first thing that went wrong in a product. The last two need the run to know `moment`."""
+
+    kind: str
+    message: str
+    moment: int
+    cycle: int
+    cpu: Cpu | None = None
+
+
+@dataclass(frozen=True)
 class Trap:
     cause: int
     address: int
@@ -217,7 +228,7 @@ TYPES: dict[str, Any] = {
     "summary": Summary, "mismatch": Mismatch, "malformed": Malformed, "rtl-failure": RtlFailure,
     "totals": Totals, "signal": Signal, "note": Note, "ldtile": Ldtile, "tmul": Tmul,
     "reset": Reset, "window": Window, "profile": Profile, "description": Description,
-    "counts": Counts, "product": Product, "operands": Operands}
+    "diagnosis": Diagnosis, "counts": Counts, "product": Product, "operands": Operands}
 BASE64_KEYS = ("stack", "data")
 
 

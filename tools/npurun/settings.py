@@ -74,12 +74,23 @@ class Debugger:
 
 
 @dataclass(frozen=True)
+class Flow:
+    """Following a kernel's data. These are the device's properties flow-kernel and so on."""
+
+    kernel: int
+    caller: int
+    guard: int
+    moment: int = 0
+
+
+@dataclass(frozen=True)
 class Probes:
     """Ways to watch a run. None of them changes it."""
 
     trace: Path | None = None
     debugger: Debugger | None = None
     profile: Path | None = None
+    flow: Flow | None = None
 
 
 @dataclass(frozen=True)

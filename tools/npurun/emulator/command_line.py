@@ -98,6 +98,8 @@ def for_run(program: Program, machine: Machine, max_cycles: int | None, probes: 
         starts = functions_of(program.symbols, program.image, machine.boot).starts
         (folder / "functions").write_text("".join(f"{start:x}\n" for start in starts))
         npu += ",profile=on,profile-functions=functions"
+    if flow := probes.flow:
+        npu += "".join(f",flow-{name}={value}" for name, value in vars(flow).items())
     if trace := probes.trace:
         arguments += ["-chardev", f"file,id=trace,path={link('trace', trace)}"]
         npu += ",bus-trace=trace"

@@ -1,0 +1,304 @@
+/*
+ * What is wrong with a sum: terms that were lost, repeated or misplaced.
+ *
+ * SPDX-License-Identifier: MIT
+ */
+
+#include <stdio.h>
+
+#include "npu-blocks.h"
+#include "npu-element.h"
+
+typedef struct StepName {
+    char text[112];
+} StepName;
+
+static StepName step_name(const NpuElement *e, int along)
+{
+    NpuMatrix columns = npu_transposed(e->weights);
+    NpuName input = npu_word_name(&e->inputs, e->row, along);
+    NpuName weight = npu_word_name(&columns, e->column, along);
+    bool swapped = e->inputs.transposed;
+    StepName name;
+
+    snprintf(name.text, sizeof(name.text), "%s times %s",
+             swapped ? weight.text : input.text,
+             swapped ? input.text : weight.text);
+    return name;
+}
+
+static uint64_t moment_of(const NpuElement *e, uint32_t term)
+{
+    return npu_pass_of(e->history, term)->moment;
+}
+
+/* The row and the tile of C that a term is a right step of, if there is one. */
+static NpuOrigin owner_of(const NpuElement *e, uint32_t term)
+{
+    const NpuHistory *h = e->history;
+    NpuBlocksTmul tmul = {
+        .rows = 1, .inputs = { npu_input_of(h, term)->value },
+    };
+    NpuBlocks blocks;
+
+    for (unsigned k = 0; k < NPU_ARRAY_SIZE; k++) {
+        tmul.weights[k] = h->words[npu_pass_of(h, term)->weights.word[k]].value;
+    }
+    if (npu_blocks_init(&blocks, e->inputs, e->weights)) {
+        npu_blocks_tmul(&blocks, &tmul);
+    }
+    npu_blocks_free(&blocks);
+    blocks.l0c[0].known &= !blocks.guessed;
+    return blocks.l0c[0];
+}
+
+static NpuName owner_name(const NpuElement *e, uint32_t term, unsigned lane)
+{
+    NpuOrigin owner = owner_of(e, term);
+    int column = NPU_ARRAY_SIZE * owner.block + (int)lane;
+
+    return owner.known && column < e->weights.columns ?
+           npu_element_name(e, owner.row, column) :
+           (NpuName) { "no element of C" };
+}
+
+static int own_step(const NpuElement *e, uint32_t term, unsigned lane)
+{
+    int along = npu_find_in_row(&e->inputs, e->row,
+                                npu_input_of(e->history, term)->value);
+
+    return along != NPU_NOWHERE && npu_element_has(e, term, lane, along) ?
+           along : NPU_NOWHERE;
+}
+
+/* Looks back through the L0C row for a step that was hidden before any read. */
+static NpuDiagnosis blame_overwriting(const NpuElement *e, const NpuPart *part)
+{
+    const NpuHistory *h = e->history;
+    uint32_t guilty = 0, hider = 0;
+    int lost = 0;
+
+    for (uint32_t term = part->term; moment_of(e, term) > e->flow->call.moment;
+         term = h->terms[term].previous) {
+        if (hider) {
+            int along = own_step(e, term, part->lane);
+
+            if (h->terms[term].read >> part->lane & 1) {
+                break;
+            }
+            if (along != NPU_NOWHERE && npu_element_lacks(e, along)) {
+                guilty = hider;
+                lost = along;
+            }
+        }
+        hider = npu_pass_of(h, term)->acc ? hider : term;
+    }
+    if (!guilty) {
+        return (NpuDiagnosis) { 0 };
+    }
+    if (own_step(e, guilty, part->lane) != NPU_NOWHERE) {
+        return npu_diagnosis("missing-acc", moment_of(e, guilty), "This TMUL "
+                             "has no ACC, so %s replaces the sum for %s in L0C "
+                             "row %u, and %s is lost.",
+                             step_name(e, own_step(e, guilty, part->lane)).text,
+                             npu_own_name(e).text, npu_l0c_row_of(h, guilty),
+                             step_name(e, lost).text);
+    }
+    return npu_diagnosis("overwritten", moment_of(e, guilty), "This TMUL, with "
+                         "C_BASE = %u and %u rows, overwrites the sum for %s "
+                         "in L0C row %u before it has been read. The new sum "
+                         "is for %s.", npu_pass_of(h, guilty)->c_base,
+                         npu_pass_of(h, guilty)->rows, npu_own_name(e).text,
+                         npu_l0c_row_of(h, guilty),
+                         owner_name(e, guilty, part->lane).text);
+}
+
+/* Is a term among its neighbours, and not in a TMUL that is right by luck? */
+static bool is_in_order(const NpuElement *e, uint32_t term, unsigned lane,
+                        int along)
+{
+    const NpuHistory *h = e->history;
+    const NpuPass *pass = npu_pass_of(h, term);
+    int position = (int)(term - pass->first_term);
+    int column = e->column - (int)lane;
+
+    if (column < 0 ||
+        !npu_matrix_holds(&e->weights, along, column,
+                          h->words[pass->weights.word[0]].value)) {
+        return false;
+    }
+    if (position > 0) {
+        return e->row > 0 && npu_matrix_holds(&e->inputs, e->row - 1, along,
+                                              npu_input_of(h, term - 1)->value);
+    }
+    return pass->rows == 1 ||
+           npu_matrix_holds(&e->inputs, e->row + 1, along,
+                            npu_input_of(h, term + 1)->value);
+}
+
+/* Where a step that the element lacks was computed.  The term may be 0. */
+static NpuPart find_step(const NpuElement *e, int along)
+{
+    for (uint32_t term = e->history->term_count - 1;
+         moment_of(e, term) > e->flow->call.moment; term--) {
+        for (unsigned lane = 0; lane < NPU_ARRAY_SIZE; lane++) {
+            if (npu_element_has(e, term, lane, along) &&
+                is_in_order(e, term, lane, along)) {
+                return (NpuPart) { .term = term, .lane = lane, .along = along };
+            }
+        }
+    }
+    return (NpuPart) { 0 };
+}
+
+static bool was_read(const NpuElement *e, const NpuPart *part)
+{
+    return e->history->terms[part->term].read >> part->lane & 1;
+}
+
+/* The element's own sum exists, but it was given another. */
+static NpuDiagnosis blame_delivery(const NpuElement *e, const NpuPart *own)
+{
+    const NpuPart *got = &e->parts[e->part_count - 1];
+    NpuName owner = owner_name(e, got->term, got->lane);
+
+    if (was_read(e, own)) {
+        return npu_diagnosis("wrong-place", e->store.moment, "This store puts "
+                             "%d in %s, but that is the sum for %s, from L0C "
+                             "row %u, lane %u. The sum for %s is %d, in row "
+                             "%u, lane %u.", e->actual, npu_own_name(e).text,
+                             owner.text, npu_row_at(got->read->offset),
+                             got->lane, npu_own_name(e).text, e->expected,
+                             npu_l0c_row_of(e->history, own->term), own->lane);
+    }
+    return npu_diagnosis("wrong-read", got->read->moment, "This reads L0C row "
+                         "%u, lane %u, for %s, but that is the sum for %s. The "
+                         "sum for %s is in row %u, lane %u, and is never read.",
+                         npu_row_at(got->read->offset), got->lane,
+                         npu_own_name(e).text, owner.text, npu_own_name(e).text,
+                         npu_l0c_row_of(e->history, own->term), own->lane);
+}
+
+/* The step was computed, but did not join the others. */
+static NpuDiagnosis blame_lost_step(const NpuElement *e, const NpuPart *step)
+{
+    const NpuPart *last = &e->parts[e->part_count - 1];
+    unsigned row = npu_l0c_row_of(e->history, step->term);
+    unsigned sum_row = npu_row_at(last->read->offset);
+    StepName name = step_name(e, step->along);
+
+    if (row != sum_row) {
+        return npu_diagnosis("wrong-c-base", moment_of(e, step->term), "This "
+                             "TMUL has C_BASE = %u, so %s goes to L0C row %u, "
+                             "but %s is read from row %u.",
+                             npu_pass_of(e->history, step->term)->c_base,
+                             name.text, row, npu_own_name(e).text, sum_row);
+    }
+    if (moment_of(e, step->term) > last->read->moment) {
+        return npu_diagnosis("missing-step", last->read->moment, "This reads "
+                             "%s from L0C row %u before the TMUL that adds %s.",
+                             npu_own_name(e).text, row, name.text);
+    }
+    return npu_diagnosis("missing-step", e->store.moment, "This store puts %d "
+                         "in %s, which should be %d. The NPU computed %s as "
+                         "part of an earlier sum, which is not added to this "
+                         "one.", e->actual, npu_own_name(e).text, e->expected,
+                         name.text);
+}
+
+static NpuDiagnosis blame_repeat(const NpuElement *e, const NpuPart *part)
+{
+    if (part > e->parts && part[-1].term == part->term) {
+        return npu_diagnosis("repeated-step", part->read->moment, "%s has %s "
+                             "twice: the CPU adds this read of L0C row %u to "
+                             "an earlier one, but the row still holds the "
+                             "earlier sum.", npu_own_name(e).text,
+                             step_name(e, part->along).text,
+                             npu_row_at(part->read->offset));
+    }
+    return npu_diagnosis("repeated-step", moment_of(e, part->term), "This TMUL "
+                         "adds %s to %s a second time.",
+                         step_name(e, part->along).text, npu_own_name(e).text);
+}
+
+/* The sum has all its own steps, and more. */
+static NpuDiagnosis blame_extra(const NpuElement *e, const NpuPart *extra)
+{
+    const NpuHistory *h = e->history;
+    const NpuPart *own = extra;
+
+    while (own < e->parts + e->part_count - 1 && own->wrong) {
+        own++;
+    }
+    if (!own->wrong && npu_added_to(h, own->term) == own[-1].term &&
+        !npu_added_to(h, extra->term)) {
+        return npu_diagnosis("stale-sum", moment_of(e, own->term), "This TMUL "
+                             "is the first for %s but has ACC, so it adds to "
+                             "an old sum in L0C row %u.", npu_own_name(e).text,
+                             npu_l0c_row_of(h, own->term));
+    }
+    if (owner_of(e, extra->term).known) {
+        return npu_diagnosis("mixed-sums", moment_of(e, extra->term), "This "
+                             "TMUL adds a step of %s to L0C row %u, which "
+                             "holds the sum for %s.",
+                             owner_name(e, extra->term, extra->lane).text,
+                             npu_l0c_row_of(h, extra->term),
+                             npu_own_name(e).text);
+    }
+    return npu_blame_operands(e, extra);
+}
+
+/* No product is wrong, but zeros may have taken the place of an operand. */
+static NpuDiagnosis blame_missing(const NpuElement *e, int along)
+{
+    const NpuPart *end = e->parts + e->part_count;
+
+    for (const NpuPart *part = e->parts; part < end; part++) {
+        if (part->along == along || part->along == NPU_NOWHERE) {
+            return npu_blame_operands(e, part);
+        }
+    }
+    return npu_diagnosis("missing-step", moment_of(e, end[-1].term), "%s is "
+                         "%d, not %d, because no TMUL adds %s to it. This TMUL "
+                         "is the last of its %d, and K = %d needs %d.",
+                         npu_own_name(e).text, e->actual, e->expected,
+                         step_name(e, along).text, e->part_count,
+                         e->inputs.columns, (e->inputs.columns + 3) / 4);
+}
+
+NpuDiagnosis npu_blame_sum(const NpuElement *e)
+{
+    const NpuPart *bad = NULL;
+    int lack = npu_element_first_lack(e);
+    bool any_right = false;
+    NpuDiagnosis found = { 0 };
+    NpuPart step;
+
+    for (int i = e->part_count - 1; i >= 0; i--) {
+        const NpuPart *part = &e->parts[i];
+
+        bad = part->wrong || part->repeats ? part : bad;
+        any_right |= !part->wrong && part->along != NPU_NOWHERE;
+    }
+    if (bad && !bad->wrong) {
+        return blame_repeat(e, bad);
+    }
+    if (lack == NPU_NOWHERE) {
+        return bad ? blame_extra(e, bad) : found;
+    }
+    found = npu_blame_stale_weights(e, bad ? bad : e->parts);
+    if (!found.kind) {
+        found = blame_overwriting(e, e->parts);
+    }
+    if (found.kind) {
+        return found;
+    }
+    step = find_step(e, lack);
+    if (step.term && !any_right) {
+        return blame_delivery(e, &step);
+    }
+    if (step.term && (!bad || owner_of(e, bad->term).known)) {
+        return blame_lost_step(e, &step);
+    }
+    return bad ? npu_blame_operands(e, bad) : blame_missing(e, lack);
+}

@@ -1,0 +1,93 @@
+/*
+ * One wrong element of C, and the terms that its value was made of.
+ *
+ * A kernel may put B in L0A and A in L0B.  So the analysis speaks of inputs
+ * and weights, which are then the transposes of B and A.
+ *
+ * SPDX-License-Identifier: MIT
+ */
+
+#ifndef NPU_ELEMENT_H
+#define NPU_ELEMENT_H
+
+#include "npu-flow.h"
+
+enum { NPU_MOST_PARTS = 4 * NPU_FLOW_MAX_SIZE, NPU_NOWHERE = -1 };
+
+/* One lane of one term: four products. */
+typedef struct NpuPart {
+    uint32_t term;
+    unsigned lane;
+    const NpuTag *read;
+    int along;              /* where along K its first product belongs */
+    bool wrong;             /* it has a product that is not the element's */
+    bool repeats;           /* it has a product that an earlier part has */
+} NpuPart;
+
+typedef struct NpuElement {
+    const NpuFlow *flow;
+    const NpuHistory *history;
+    NpuMatrix inputs;
+    NpuMatrix weights;
+    int row;                /* of the inputs */
+    int column;             /* of the weights */
+    int32_t expected;
+    int32_t actual;
+    int32_t initial;
+    NpuStore store;
+
+    NpuPart parts[NPU_MOST_PARTS];      /* the oldest first */
+    int part_count;
+    int32_t total_read;
+    const NpuTag *odd_read;             /* one that differs from its terms */
+    bool summed[NPU_FLOW_MAX_SIZE];     /* for each product along K */
+} NpuElement;
+
+/* Such as C[1][2], A[1][4..7] or B[4..7][2]. */
+typedef struct NpuName {
+    char text[48];
+} NpuName;
+
+NpuName npu_element_name(const NpuElement *e, int row, int column);
+NpuName npu_word_name(const NpuMatrix *matrix, int row, int column);
+
+static inline NpuName npu_own_name(const NpuElement *e)
+{
+    return npu_element_name(e, e->row, e->column);
+}
+
+/* Fills in the parts, from the store.  False if there are too many. */
+bool npu_element_gather(NpuElement *e);
+
+/* The four weights that a lane of a term used, as a word. */
+uint32_t npu_lane_weights(const NpuHistory *h, uint32_t term, unsigned lane);
+
+/* Are these the element's four products from @along on? */
+bool npu_element_has(const NpuElement *e, uint32_t term, unsigned lane,
+                     int along);
+
+/* Is one of the four products from @along on neither summed nor zero? */
+bool npu_element_lacks(const NpuElement *e, int along);
+
+/* The start of the first step that it lacks, or NPU_NOWHERE. */
+int npu_element_first_lack(const NpuElement *e);
+
+/* The multiple of 4 at which @row holds @word, or NPU_NOWHERE. */
+int npu_find_in_row(const NpuMatrix *matrix, int row, uint32_t word);
+
+NpuDiagnosis npu_diagnosis(const char *kind, uint64_t moment,
+                           const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* In npu-blame-sum.c: what is wrong with the parts as a whole. */
+NpuDiagnosis npu_blame_sum(const NpuElement *e);
+
+/* In npu-blame-operands.c: which operand of one part is wrong. */
+NpuDiagnosis npu_blame_operands(const NpuElement *e, const NpuPart *part);
+NpuDiagnosis npu_blame_stale_weights(const NpuElement *e, const NpuPart *part);
+
+/* In npu-blame-word.c: what @word is, as it is not the one at that place. */
+NpuDiagnosis npu_blame_word(const NpuElement *e, const NpuMatrix *matrix,
+                            int row, int column, const NpuWord *word);
+
+#endif

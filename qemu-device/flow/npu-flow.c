@@ -1,0 +1,269 @@
+/*
+ * Explaining a wrong product from its data flow.
+ *
+ * The search starts at a wrong element of C or at a changed word outside it,
+ * and goes backwards, so that an oddity without effect is never blamed.
+ *
+ * SPDX-License-Identifier: MIT
+ */
+
+#include <stdlib.h>
+
+#include "npu-element.h"
+
+/* How many words decide which matrix a kernel sends to L0A. */
+enum { VOTERS = 64 };
+
+static int32_t word_in(const NpuCall *call, const uint8_t *memory,
+                       uint32_t address)
+{
+    const uint8_t *p = memory + (address - call->start);
+
+    return (int32_t)(p[0] | p[1] << 8 | p[2] << 16 | (uint32_t)p[3] << 24);
+}
+
+static NpuStore store_in_call(const NpuFlow *flow, uint32_t address)
+{
+    NpuStore store = npu_results_store_at(&flow->results, address);
+
+    return store.moment > flow->call.moment ? store : (NpuStore) { 0 };
+}
+
+static NpuDiagnosis blame_stray_store(const NpuFlow *flow)
+{
+    const NpuCall *call = &flow->call;
+    int size = call->m * call->n;
+    uint64_t first = 0;
+    uint32_t at = 0;
+
+    for (uint32_t i = 0; i < call->length; i++) {
+        uint32_t address = call->start + i;
+        uint64_t moment = call->before[i] == call->after[i] ? 0 :
+                          store_in_call(flow, address).moment;
+
+        if (moment && address - call->c >= 4u * size &&
+            (!first || moment < first)) {
+            first = moment;
+            at = address;
+        }
+    }
+    if (!first) {
+        return (NpuDiagnosis) { 0 };
+    }
+    if (at - call->a < (uint32_t)(call->m * call->k) ||
+        at - call->b < (uint32_t)(call->k * call->n)) {
+        bool in_a = at - call->a < (uint32_t)(call->m * call->k);
+
+        return npu_diagnosis("outside-c", first, "This store changes element "
+                             "%u of %c. A kernel may write only to C.",
+                             at - (in_a ? call->a : call->b), in_a ? 'A' : 'B');
+    }
+    at &= ~3u;
+    return npu_diagnosis("outside-c", first, "This store puts %d outside C, at "
+                         "index %d. C has %d rows of %d, so %d elements.",
+                         word_in(call, call->after, at),
+                         (int32_t)(at - call->c) / 4, call->m, call->n, size);
+}
+
+/* Chooses the wrong element that was finished first.  False if none is. */
+static bool choose_element(NpuElement *e)
+{
+    const NpuCall *call = &e->flow->call;
+    bool found = false;
+
+    for (int i = 0; i < call->m * call->n; i++) {
+        uint32_t address = call->c + 4 * i;
+        NpuStore store = store_in_call(e->flow, address);
+        int row = i / call->n, column = i % call->n;
+        int32_t sum = 0;
+
+        /* Moment 0, which is never, wraps round to the latest. */
+        if (found && store.moment - 1 >= e->store.moment - 1) {
+            continue;
+        }
+        for (int p = 0; p < call->k; p++) {
+            sum += e->inputs.data[row * call->k + p] *
+                   e->weights.data[p * call->n + column];
+        }
+        if (sum != word_in(call, call->after, address)) {
+            found = true;
+            e->row = row;
+            e->column = column;
+            e->store = store;
+            e->expected = sum;
+            e->actual = word_in(call, call->after, address);
+            e->initial = word_in(call, call->before, address);
+        }
+    }
+    return found;
+}
+
+static bool has_word(NpuMatrix m, uint32_t word)
+{
+    for (int row = 0; row < m.rows; row++) {
+        int column = npu_find_in_row(&m, row, word);
+
+        if (column != NPU_NOWHERE && word == npu_matrix_word(&m, row, column)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void choose_roles(NpuElement *e)
+{
+    const NpuHistory *h = e->history;
+    NpuMatrix a = e->inputs, b = e->weights;
+    int row = e->row, voters = 0, for_swap = 0;
+
+    for (uint32_t i = 1; i < h->word_count && voters < VOTERS; i++) {
+        const NpuWord *word = &h->words[i];
+        bool input = npu_in_l0a(word->offset);
+
+        if (word->moment > e->flow->call.moment && word->value) {
+            for_swap += has_word(npu_transposed(input ? b : a), word->value) -
+                        has_word(input ? a : b, word->value);
+            voters++;
+        }
+    }
+    if (for_swap > 0) {
+        e->inputs = npu_transposed(b);
+        e->weights = npu_transposed(a);
+        e->row = e->column;
+        e->column = row;
+    }
+}
+
+/* With few values, equal words are everywhere and prove nothing. */
+static bool is_varied(const NpuMatrix *m)
+{
+    bool seen[256] = { false };
+    int size = m->rows * m->columns, values = 0;
+
+    for (int i = 0; i < size; i++) {
+        values += !seen[(uint8_t)m->data[i]];
+        seen[(uint8_t)m->data[i]] = true;
+    }
+    return values > 16 || 2 * values > size;
+}
+
+static NpuDiagnosis only_facts(const NpuElement *e, const char *fact)
+{
+    return npu_diagnosis("unknown", e->store.moment, "This store puts %d in "
+                         "%s, which should be %d. %s", e->actual,
+                         npu_own_name(e).text, e->expected, fact);
+}
+
+static NpuDiagnosis blame_no_store(const NpuElement *e)
+{
+    const NpuCall *call = &e->flow->call;
+    uint64_t latest = 0;
+    int last = 0, stored = 0;
+
+    for (int i = 0; i < call->m * call->n; i++) {
+        uint64_t moment = store_in_call(e->flow, call->c + 4 * i).moment;
+
+        stored += moment != 0;
+        if (moment > latest) {
+            latest = moment;
+            last = i;
+        }
+    }
+    if (!stored) {
+        return npu_diagnosis("never-stored", 0,
+                             "The kernel stores nothing in C.");
+    }
+    return npu_diagnosis("never-stored", latest, "Nothing is stored in %s. The "
+                         "kernel writes %d of the %d elements, and this store, "
+                         "to C[%d][%d], is the last.", npu_own_name(e).text,
+                         stored, call->m * call->n, last / call->n,
+                         last % call->n);
+}
+
+static NpuDiagnosis blame_odd_read(const NpuElement *e)
+{
+    const NpuTag *read = e->odd_read;
+
+    if (!read->term) {
+        return npu_diagnosis("wrong-read", read->moment, "This reads L0C row "
+                             "%u for %s, but no TMUL has written that row.",
+                             npu_row_at(read->offset), npu_own_name(e).text);
+    }
+    return npu_diagnosis("unknown", read->moment, "This read of L0C row %u for "
+                         "%s returns %d. That is not what the TMULs before it "
+                         "give when each command is over before the next "
+                         "access.", npu_row_at(read->offset),
+                         npu_own_name(e).text, (int32_t)read->value);
+}
+
+/* The CPU has changed what it read, which may be a part of the method. */
+static NpuDiagnosis blame_arithmetic(const NpuElement *e)
+{
+    if ((uint32_t)e->actual - e->total_read == (uint32_t)e->initial) {
+        return npu_diagnosis("c-not-cleared", e->store.moment, "This adds to "
+                             "%s, which held %d before the call. C does not "
+                             "start at zero.", npu_own_name(e).text,
+                             e->initial);
+    }
+    if (e->total_read == e->expected) {
+        return npu_diagnosis("changed-result", e->store.moment, "L0C gave the "
+                             "right value for %s, %d, but this store leaves %d "
+                             "there.", npu_own_name(e).text, e->expected,
+                             e->actual);
+    }
+    return only_facts(e, "The CPU computed a part of that value.");
+}
+
+static NpuDiagnosis blame_element(NpuElement *e)
+{
+    uint64_t full = e->flow->full_since;
+    NpuDiagnosis found;
+
+    if (!e->store.moment) {
+        return blame_no_store(e);
+    }
+    if ((full && e->store.moment >= full) ||
+        (e->store.tag && !npu_element_gather(e))) {
+        return only_facts(e, "The run is too long to follow that value.");
+    }
+    if (!e->store.tag) {
+        return only_facts(e, "That value does not come from L0C.");
+    }
+    if (e->odd_read) {
+        return blame_odd_read(e);
+    }
+    if (e->total_read != e->actual) {
+        return blame_arithmetic(e);
+    }
+    if (!is_varied(&e->inputs) || !is_varied(&e->weights)) {
+        return only_facts(e, "It comes from L0C, but this case has too many "
+                          "equal words to tell which operand is wrong.");
+    }
+    found = npu_blame_sum(e);
+    return found.kind ? found : only_facts(e, "It comes from L0C.");
+}
+
+NpuDiagnosis npu_flow_explain(const NpuFlow *flow)
+{
+    const NpuCall *call = &flow->call;
+    const int8_t *memory = (const int8_t *)call->before;
+    NpuDiagnosis stray = blame_stray_store(flow), wrong = { 0 };
+    NpuElement *e = calloc(1, sizeof(*e));
+
+    if (!e) {
+        return stray;
+    }
+    e->flow = flow;
+    e->history = &flow->history;
+    e->inputs = (NpuMatrix) { 'A', memory + (call->a - call->start),
+                              call->m, call->k, false };
+    e->weights = (NpuMatrix) { 'B', memory + (call->b - call->start),
+                               call->k, call->n, false };
+    if (choose_element(e) && (e->store.moment || !stray.kind)) {
+        choose_roles(e);
+        wrong = blame_element(e);
+    }
+    free(e);
+    return stray.kind && (!wrong.kind || stray.moment < wrong.moment) ? stray
+                                                                      : wrong;
+}

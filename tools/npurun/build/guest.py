@@ -174,7 +174,8 @@ def user_program(given: list[Path], target: Target, cflags: list[str], folder: P
     names = list(map(files.as_argument, sources.values()))
 
     def build(work: Work, more_flags: Sequence[str] = ()) -> tuple[bool, str]:
-        settings = {**_settings(target, ram_end), "NPU_SANITIZE": "1" if sanitize else ""}
+        settings = _settings(target, ram_end)
+        settings["NPU_SANITIZE"] = "1" if sanitize else ""
         if scripts:
             settings["NPU_SCRIPT"] = work.link("script.ld", scripts[0])
         if kernel:

@@ -4,8 +4,13 @@
 system_ss.add(when: 'CONFIG_COD_NPU', if_true: files(
   'model/npu-core.c',
   'model/npu-engines.c',
+  'model/npu-junk.c',
   'check/npu-check.c',
+  'check/npu-explain-junk.c',
   'check/npu-explain.c',
+  'check/npu-poll.c',
+  'check/npu-turns.c',
+  'check/npu-waits.c',
   'trace/npu-trace.c',
   'cosim/npu-rtl-explain.c',
   'cosim/npu-rtl.c',

@@ -7,9 +7,9 @@ import pytest
 from helpers import BOOTS, EXAMPLES, PROGRAMS, ROOT, marked_line
 
 WRONG = sorted((PROGRAMS / "misuse").glob("*.c"))
-WARNINGS = {"range-wraps", "empty-command", "done-race"}
+WARNINGS = {"range-wraps", "empty-command", "done-race", "unproven-wait", "interleaved-use"}
 RACES = {"dropped-command", "tmul-during-ldtile", "ldtile-during-tmul", "l0a-overwritten",
-         "l0b-overwritten", "l0c-read-early", "done-race"}
+         "l0b-overwritten", "l0c-read-early", "done-race", "unproven-wait"}
 
 
 def test_there_is_a_wrong_program_and_a_reference_entry_for_every_kind():
@@ -17,7 +17,7 @@ def test_there_is_a_wrong_program_and_a_reference_entry_for_every_kind():
                             (ROOT / "docs/findings.md").read_text(), re.MULTILINE)
     assert sorted(documented) == sorted(
         (path.stem, "warning" if path.stem in WARNINGS else "error") for path in WRONG)
-    assert len(WRONG) == 15
+    assert len(WRONG) == 17
 
 
 @pytest.mark.parametrize("path", WRONG, ids=lambda path: path.stem)
@@ -25,7 +25,8 @@ def test_kind_and_line(npu, path):
     result = npu("exec", path)
     (finding,) = result.report["findings"]
     assert result.status == (0 if path.stem in WARNINGS else 121)
-    assert (finding["kind"], finding["function"]) == (path.stem, "main")
+    function = "handler" if path.stem == "interleaved-use" else "main"
+    assert (finding["kind"], finding["function"]) == (path.stem, function)
     assert finding["source"] == f"{path}:{marked_line(path)}"
     assert finding["source"] in result.err and f"{finding['pc']:#010x}" in result.err
     assert ("busy until cycle" in finding["message"]) == (path.stem in RACES)
@@ -36,15 +37,72 @@ def test_kind_and_line(npu, path):
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_each_caller_of_an_accessor_is_one_place_and_repeats_are_counted(npu, program, boot, level):
     source = program("""static void npu_write(uint32_t at, uint32_t value) { WORD(at) = value; }
-        void npu_ldtile(void) { npu_write(0x20000020, 0); }
+        void start(int command) { npu_write(0x20000020, command); }
         int main(void) { for (int i = 0; i < 1000; i++)
-                npu_ldtile();
-            npu_ldtile();
+                start(1);
+            start(1);
             return 3; }""")
     result = npu("exec", source, "--misuse", "warn", "--cflags", level, "--boot", boot)
     places = [(f["source"], f["count"]) for f in result.report["findings"]]
     assert result.status == 3 and places == [("prog.c:9", 1000), ("prog.c:10", 1)]
     assert result.err.count("On the board") == 2 and "in npu_write at prog.c:6" in result.err
+
+
+@pytest.mark.parametrize("level, name", [("-O0", "prog.c"), ("-O2", "prog.c"), ("-O2", "prog.cpp")])
+def test_blame_follows_what_a_function_does_and_not_its_name(npu, program, level, name):
+    source = program("""static void emit(int at, int value) { WORD(0x20000020 + at) = value; }
+        __attribute__((noinline)) void send(int at) { WORD(0x20000020 + at) = 1; }
+        static void load_b(int value) { for (int r = 0; r < 4; r++) WORD(0x20000030) = value; }
+        static void write_reg(void) { WORD(0x20000020) = 1; }
+        static void put(int value) { WORD(NPU_REG_A_BASE) = value;
+            emit(0, value); }
+        int main(void) { for (int i = 0; i < 4; i++) emit(4 * i, i);
+            send(4);
+            load_b(1);
+            write_reg();
+            put(2);
+            return 0; }""", name)
+    findings = npu("exec", source, "--misuse", "warn", "--cflags", level).report["findings"]
+    assert [f["source"] for f in findings] == [f"{name}:{line}" for line in (12, 13, 8, 9, 11)]
+
+
+WAITS = """#define STEP(wait) npu_tmul(0, 0, 8, 0); wait; (void)WORD(NPU_L0C_DATA(28))
+    static uint32_t status(void) { return WORD(NPU_REG_STATUS); }
+    int main(void) { prepare();
+        STEP(while (npu_busy()) {});
+        STEP(while (status() != NPU_STATUS_DONE) {});
+        npu_clear_done(); STEP(while (!npu_done()) {});
+        STEP(while (!npu_done()) {});
+        STEP(while (!(status() & NPU_STATUS_DONE)) {});
+        STEP(while (!(WORD(NPU_REG_STATUS) >> 1 & 1)) {});
+        STEP(for (volatile int i = 0; i < 9; i++) {});
+        STEP(for (int i = 0; i < 5; i++) WORD(NPU_REG_B_BASE) = 0);
+        return 0; }"""
+
+
+@pytest.mark.parametrize("options", [[], ["--cpi", 8], ["--cpi", 8, "--cflags=-O0"],
+                                     ["--cpu", "pipeline"]], ids=str)
+def test_a_stale_done_and_a_delay_loop_are_reported_on_any_cpu(npu, program, options):
+    source = program(f'#include "{PROGRAMS}/misuse/misuse.h"\n{WAITS}')
+    findings = npu("exec", source, "--misuse", "warn", *options).report["findings"]
+    assert [f["source"] for f in findings] == [f"prog.c:{line}" for line in (13, 14, 15, 16)]
+    assert {f["kind"] for f in findings} <= {"unproven-wait", "l0c-read-early"}
+    if "--cpi" in options:
+        assert ["set by an earlier command" in f["what"] for f in findings] == [1, 1, 1, 0]
+
+
+def test_a_handler_may_poll_and_take_its_turn(npu, program):
+    source = program(f"""#include "{PROGRAMS}/misuse/interrupt.h"
+        #include "{PROGRAMS}/misuse/misuse.h"
+        __attribute__((interrupt)) static void poll(void)
+        {{ WORD(SOFTWARE_INTERRUPT) = 0; npu_busy(); }}
+        __attribute__((interrupt)) static void work(void)
+        {{ WORD(SOFTWARE_INTERRUPT) = 0; prepare(); (void)WORD(NPU_L0C_DATA(0)); }}
+        int main(void) {{ for (int i = 0; i < 2; i++) {{
+            prepare(); interrupt_with(poll); prepare(); (void)WORD(NPU_L0C_DATA(0));
+            interrupt_with(work); }} return 0; }}""")
+    result = npu("exec", source)
+    assert result.status == 0 and result.report["findings"] == []
 
 
 def test_warn_gives_the_hardwares_values_and_off_is_silent(npu):

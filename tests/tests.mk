@@ -3,7 +3,7 @@
 
 .PHONY: test test-packages unit end-to-end fuzz fuzz-short test-bare lint
 
-UNIT_TESTS := $(addprefix build/tests/test_,model properties timing advice driver \
+UNIT_TESTS := $(addprefix build/tests/test_,model properties checker timing advice driver \
 	driver_polling driver_small_icache)
 FUZZERS := $(addprefix build/tests/,fuzz_model fuzz_trace)
 TEST_INCLUDES := -Itools/replay -Iguest/driver -Iguest/nn -DNPU_HOST_BUS
@@ -38,8 +38,8 @@ end-to-end: build/tests/libhost.a
 link_test = @mkdir -p $(@D); echo "CC $@"; \
 	$(HOST_CC) $(SANITIZE) $(TEST_INCLUDES) $(1) $(filter %.c,$^) $(MODEL_LIBRARIES) -lcmocka -o $@
 
-$(addprefix build/tests/test_,model properties timing): build/tests/%: tests/unit/%.c $(MODEL) \
-		$(TRACE_READER) $(TEST_HEADERS)
+$(addprefix build/tests/test_,model properties checker timing): build/tests/%: tests/unit/%.c \
+		$(MODEL) $(TRACE_READER) $(TEST_HEADERS)
 	$(call link_test)
 
 build/tests/test_advice: tests/unit/test_advice.c $(MODEL) $(TEST_HEADERS)

@@ -2,6 +2,9 @@
  *
  * The course's driver interface. Matrices are row-major, a product MxNxK has A of MxK, B of KxN
  * and C of MxN, and strides count elements.
+ *
+ * The driver is not re-entrant. An interrupt handler or another hart must not use the NPU between
+ * the first write of a product and the last read of its results.
  */
 #ifndef NPU_H
 #define NPU_H

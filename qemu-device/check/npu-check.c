@@ -33,8 +33,7 @@ static unsigned check_command(const NpuCore *npu, uint32_t word, uint64_t cycle)
 /* Will the running LDTILE read this row of L0B after @cycle? */
 static bool l0b_pending(const NpuCore *npu, unsigned row, uint64_t cycle)
 {
-    unsigned last_row = npu->ldtile.b_base + NPU_ARRAY_SIZE - 1;
-    unsigned turn = (last_row - row) % NPU_L0B_ROWS;
+    unsigned turn = npu_l0b_turn(npu, row);
 
     return npu->ldtile.active && turn < NPU_ARRAY_SIZE &&
            npu->ldtile.start + NPU_FETCH_DELAY + turn > cycle;

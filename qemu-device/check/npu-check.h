@@ -30,13 +30,21 @@ typedef enum NpuKind {
     NPU_RANGE_WRAPS,
     NPU_EMPTY_COMMAND,
     NPU_DONE_RACE,
+    NPU_UNPROVEN_WAIT,      /* not from npu_check(): see npu-waits.h */
+    NPU_INTERLEAVED_USE,    /* nor this: see npu-turns.h */
     NPU_KIND_COUNT,
 } NpuKind;
 
 #define NPU_KIND_BIT(kind) (1u << (kind))
 #define NPU_ERRORS (NPU_KIND_BIT(NPU_RANGE_WRAPS) - 1)
+#define NPU_RACES (NPU_KIND_BIT(NPU_DROPPED_COMMAND) | \
+                   NPU_KIND_BIT(NPU_TMUL_DURING_LDTILE) | \
+                   NPU_KIND_BIT(NPU_LDTILE_DURING_TMUL) | \
+                   NPU_KIND_BIT(NPU_L0A_OVERWRITTEN) | \
+                   NPU_KIND_BIT(NPU_L0B_OVERWRITTEN) | \
+                   NPU_KIND_BIT(NPU_L0C_READ_EARLY))
 
-enum { NPU_TEXT_SIZE = 320 };
+enum { NPU_TEXT_SIZE = 384 };
 
 /* Each text is a single line. */
 typedef struct NpuFinding {
@@ -53,6 +61,13 @@ unsigned npu_check(const NpuCore *npu, const NpuAccess *access);
 /* Writes the text for one of those kinds. */
 void npu_explain(const NpuCore *npu, const NpuAccess *access, NpuKind kind,
                  NpuFinding *finding);
+
+/* Fills in all but finding->what. */
+void npu_describe_kind(NpuKind kind, NpuFinding *finding);
+
+/* The part of npu_explain() for NPU_UNINITIALISED. */
+void npu_explain_junk(const NpuCore *npu, const NpuAccess *access,
+                      NpuFinding *finding);
 
 /* "A_BASE", "L0A row 3" and so on. */
 void npu_describe_place(uint32_t offset, char *text, size_t size);

@@ -103,6 +103,19 @@ static const struct {
         "waits for DONE then never ends.",
         "Clear DONE before the command, or wait until BUSY is 0 instead.",
     },
+    [NPU_UNPROVEN_WAIT] = {
+        "unproven-wait",
+        "This works only while the CPU is slow enough. A faster CPU, or other "
+        "compiler options, can give wrong results.",
+        WAIT_FIRST,
+    },
+    [NPU_INTERLEAVED_USE] = {
+        "interleaved-use",
+        "There is one set of registers, buffers and weights, so each user can "
+        "overwrite the other's data.",
+        "Disable interrupts, or hold a lock, from the first write until the "
+        "last result is read. The driver is not re-entrant.",
+    },
 };
 
 void npu_describe_place(uint32_t offset, char *text, size_t size)
@@ -226,10 +239,6 @@ static void describe(const NpuCore *npu, const NpuAccess *access, NpuKind kind,
         snprintf(text, size, "%s is read before %s has written it.",
                  place, command);
         break;
-    case NPU_UNINITIALISED:
-        snprintf(text, size, "%s is read, but it was never written, or was "
-                 "computed from uninitialised rows or weights.", place);
-        break;
     case NPU_VALUE_TRUNCATED:
         snprintf(text, size, "%s is written with %" PRId32 ", which is "
                  "truncated to %" PRIu32 ".", place, (int32_t)word,
@@ -248,12 +257,21 @@ static void describe(const NpuCore *npu, const NpuAccess *access, NpuKind kind,
     }
 }
 
-void npu_explain(const NpuCore *npu, const NpuAccess *access, NpuKind kind,
-                 NpuFinding *finding)
+void npu_describe_kind(NpuKind kind, NpuFinding *finding)
 {
     finding->kind = kinds[kind].name;
     finding->level = NPU_KIND_BIT(kind) & NPU_ERRORS ? "error" : "warning";
     finding->board = kinds[kind].board;
     finding->remedy = kinds[kind].remedy;
-    describe(npu, access, kind, finding->what, sizeof(finding->what));
+}
+
+void npu_explain(const NpuCore *npu, const NpuAccess *access, NpuKind kind,
+                 NpuFinding *finding)
+{
+    npu_describe_kind(kind, finding);
+    if (kind == NPU_UNINITIALISED) {
+        npu_explain_junk(npu, access, finding);
+    } else {
+        describe(npu, access, kind, finding->what, sizeof(finding->what));
+    }
 }

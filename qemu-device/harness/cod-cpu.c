@@ -13,6 +13,7 @@
 #include "exec/exec-all.h"
 #include "system/tcg.h"
 #include "tcg/insn-start-words.h"
+#include "target/riscv/trap-level.h"
 #include "../npu-abi.h"
 #include "cod-cpu.h"
 
@@ -54,6 +55,25 @@ uint32_t cod_cpu_register(CPUState *cs, unsigned number)
 bool cod_cpu_in_machine_mode(CPUState *cs)
 {
     return cpu_env(cs)->priv == PRV_M;
+}
+
+static uint32_t *cod_cpu_open_traps;
+
+static void cod_cpu_trap_level_changed(CPUState *cs, RISCVTrapEvent event)
+{
+    uint32_t *traps = &cod_cpu_open_traps[cs->cpu_index % COD_CPU_MAX_HARTS];
+
+    if (event == RISCV_TRAP_RETURNED) {
+        *traps >>= 1;
+    } else {
+        *traps = *traps << 1 | (event == RISCV_INTERRUPT_TAKEN);
+    }
+}
+
+void cod_cpu_follow_traps(uint32_t *traps)
+{
+    cod_cpu_open_traps = traps;
+    riscv_trap_level_hook = cod_cpu_trap_level_changed;
 }
 
 static void *cod_cpu_find_ram(CPUState *cs, uint32_t address, hwaddr *length)

@@ -37,6 +37,13 @@ uint32_t cod_cpu_access_pc(CPUState *cs);
 uint32_t cod_cpu_register(CPUState *cs, unsigned number);
 bool cod_cpu_in_machine_mode(CPUState *cs);
 
+/*
+ * Keeps a bit for each trap that a hart has not returned from, the latest in
+ * bit 0.  It is set for an interrupt.  @traps has COD_CPU_MAX_HARTS entries.
+ */
+enum { COD_CPU_MAX_HARTS = 512 };
+void cod_cpu_follow_traps(uint32_t *traps);
+
 /* Reads virtual memory up to the first byte that is not RAM. */
 size_t cod_cpu_read_ram(CPUState *cs, uint32_t address, void *buffer,
                         size_t length);

@@ -11,6 +11,7 @@
 #include "qobject/qdict.h"
 #include "qobject/qlist.h"
 #include "hw/core/cpu.h"
+#include "../check/npu-poll.h"
 #include "../npu-abi.h"
 #include "cod-cpu.h"
 #include "cod-findings.h"
@@ -30,10 +31,10 @@ typedef struct CodPlace {
 static CodPlace *cod_findings_place(CodFindings *s, NpuKind kind, uint32_t pc)
 {
     uint32_t chain = current_cpu ? cod_cpu_call_chain_hash(current_cpu) : 0;
-    uint64_t key = (uint64_t)pc << 32 | chain << 4 | kind;
+    uint64_t key = (uint64_t)pc << 32 | chain << 5 | kind;
     CodPlace *place = g_hash_table_lookup(s->places, &key);
 
-    QEMU_BUILD_BUG_ON(NPU_KIND_COUNT > 1 << 4);
+    QEMU_BUILD_BUG_ON(NPU_KIND_COUNT > 1 << 5);
     if (!place && g_hash_table_size(s->places) >= MAX_PLACES) {
         key = kind;
         place = g_hash_table_lookup(s->places, &key);
@@ -57,6 +58,19 @@ static QDict *cod_finding_dict(const NpuFinding *finding)
     qdict_put_str(dict, "board", finding->board);
     qdict_put_str(dict, "remedy", finding->remedy);
     return dict;
+}
+
+static void cod_findings_explain(const CodFindings *s, const NpuCore *core,
+                                 const NpuAccess *access, NpuKind kind,
+                                 NpuFinding *finding)
+{
+    if (kind == NPU_UNPROVEN_WAIT) {
+        npu_waits_explain(&s->waits, core, access, finding);
+    } else if (kind == NPU_INTERLEAVED_USE) {
+        npu_turns_explain(&s->turns, s->context, access, finding);
+    } else {
+        npu_explain(core, access, kind, finding);
+    }
 }
 
 static void cod_findings_send(CodFindings *s, const NpuFinding *finding,
@@ -101,7 +115,7 @@ static void cod_findings_raise(CodFindings *s, const NpuCore *core,
             if (place->count++ == 0) {
                 NpuFinding finding;
 
-                npu_explain(core, access, kind, &finding);
+                cod_findings_explain(s, core, access, kind, &finding);
                 cod_findings_send(s, &finding, access->cycle, pc, place->id);
             }
         }
@@ -119,6 +133,45 @@ static void cod_findings_raise(CodFindings *s, const NpuCore *core,
     }
 }
 
+static uint32_t cod_findings_fetch(void *opaque, uint32_t address)
+{
+    return cod_cpu_read_word(opaque, address);
+}
+
+/* Sets s->ignores_busy.  False if that needs the BQL, which is not held. */
+static bool cod_findings_classify_poll(CodFindings *s, CPUState *cs,
+                                       bool has_bql)
+{
+    uint32_t ra = cod_cpu_register(cs, COD_CPU_RA);
+    uint32_t block = cod_cpu_pc(cs);
+    CodPoll *poll = &s->polls[(block ^ ra) / 4 % ARRAY_SIZE(s->polls)];
+
+    if (poll->block != block || poll->ra != ra) {
+        if (!has_bql) {
+            return false;
+        }
+        poll->block = block;
+        poll->ra = ra;
+        poll->ignores_busy = npu_poll_ignores_busy(cod_findings_fetch, cs,
+                                                   cod_cpu_access_pc(cs), ra);
+    }
+    s->ignores_busy = poll->ignores_busy;
+    return true;
+}
+
+/* The kinds that only a running program can raise. */
+static inline unsigned cod_findings_of_program(CodFindings *s, CPUState *cs,
+                                               const NpuCore *core,
+                                               const NpuAccess *access)
+{
+    unsigned hart = cs->cpu_index;
+
+    s->context = npu_context(hart, s->open_traps[hart % COD_CPU_MAX_HARTS]);
+    return npu_waits_unproven(&s->waits, core, access) << NPU_UNPROVEN_WAIT |
+           npu_turns_broken(&s->turns, s->context, access)
+           << NPU_INTERLEAVED_USE;
+}
+
 static void cod_findings_before_access(CodNpuObserver *observer,
                                        const NpuCore *core,
                                        const NpuAccess *access)
@@ -126,9 +179,21 @@ static void cod_findings_before_access(CodNpuObserver *observer,
     CodFindings *s = container_of(observer, CodFindings, observer);
     unsigned kinds = npu_check(core, access);
 
+    if (kinds & NPU_RACES) {
+        npu_waits_reported(&s->waits);
+    }
+    if (current_cpu) {
+        kinds |= cod_findings_of_program(s, current_cpu, core, access);
+        if (npu_waits_poll_matters(&s->waits, access)) {
+            cod_findings_classify_poll(s, current_cpu, true);
+        }
+    }
     /* When gdb continues, the access is repeated and must now go through. */
     if (unlikely(kinds) && !s->stopped && !s->run->ended) {
         cod_findings_raise(s, core, access, kinds);
+    }
+    if (kinds & NPU_KIND_BIT(NPU_UNPROVEN_WAIT)) {
+        npu_waits_reported(&s->waits);
     }
     s->stopped = false;
 }
@@ -136,8 +201,34 @@ static void cod_findings_before_access(CodNpuObserver *observer,
 static bool cod_findings_needs_bql(CodNpuObserver *observer,
                                    const NpuCore *core, const NpuAccess *access)
 {
-    return container_of(observer, CodFindings, observer)->stopped ||
-           npu_check(core, access);
+    CodFindings *s = container_of(observer, CodFindings, observer);
+    CPUState *cs = current_cpu;
+
+    return s->stopped || npu_check(core, access) ||
+           cod_findings_of_program(s, cs, core, access) ||
+           (npu_waits_poll_matters(&s->waits, access) &&
+            !cod_findings_classify_poll(s, cs, false));
+}
+
+static void cod_findings_after_access(CodNpuObserver *observer,
+                                      const NpuCore *core,
+                                      const NpuAccess *access,
+                                      const NpuReply *reply)
+{
+    CodFindings *s = container_of(observer, CodFindings, observer);
+
+    if (s->waits.engine || access->offset <= NPU_STATUS) {
+        npu_waits_follow(&s->waits, core, access, reply, s->ignores_busy);
+    }
+    npu_turns_follow(&s->turns, s->context, access);
+}
+
+void cod_findings_forget(CodFindings *s)
+{
+    s->waits = (NpuWaits) { 0 };
+    s->turns = (NpuTurns) { 0 };
+    memset(s->open_traps, 0, sizeof(s->open_traps));
+    memset(s->polls, 0, sizeof(s->polls));
 }
 
 bool cod_findings_realize(CodFindings *s, CodNpuHwState *npu, CodReport *report,
@@ -148,12 +239,14 @@ bool cod_findings_realize(CodFindings *s, CodNpuHwState *npu, CodReport *report,
     s->errors_are_fatal = g_str_equal(misuse, "fail");
     if (s->errors_are_fatal || g_str_equal(misuse, "warn")) {
         s->observer.before_access = cod_findings_before_access;
+        s->observer.after_access = cod_findings_after_access;
         s->observer.needs_bql = cod_findings_needs_bql;
         cod_npu_hw_add_observer(npu, &s->observer);
     } else if (!g_str_equal(misuse, "off")) {
         error_setg(errp, "misuse must be fail, warn or off, not '%s'", misuse);
         return false;
     }
+    cod_cpu_follow_traps(s->open_traps);
     s->report = report;
     s->run = run;
     s->places = g_hash_table_new(g_int64_hash, g_int64_equal);

@@ -7,10 +7,19 @@
 #ifndef HW_MISC_COD_FINDINGS_H
 #define HW_MISC_COD_FINDINGS_H
 
-#include "../check/npu-check.h"
+#include "../check/npu-turns.h"
+#include "../check/npu-waits.h"
 #include "../hw/cod-npu-hw.h"
+#include "cod-cpu.h"
 #include "cod-report.h"
 #include "cod-run.h"
+
+/* What npu_poll_ignores_busy() said of one read of STATUS in the program. */
+typedef struct CodPoll {
+    uint32_t block;             /* under icount, an access ends its block */
+    uint32_t ra;
+    bool ignores_busy;
+} CodPoll;
 
 typedef struct CodFindings {
     CodNpuObserver observer;
@@ -23,6 +32,12 @@ typedef struct CodFindings {
     bool stopped;               /* gdb stopped before the next access */
     NpuFinding stopped_for;
     GStrv guest_texts;          /* of the guest's latest finding */
+    NpuWaits waits;
+    NpuTurns turns;
+    uint32_t open_traps[COD_CPU_MAX_HARTS];
+    unsigned context;           /* of the access that is being made */
+    bool ignores_busy;          /* and so is this */
+    CodPoll polls[256];         /* a cache */
 } CodFindings;
 
 bool cod_findings_realize(CodFindings *s, CodNpuHwState *npu, CodReport *report,
@@ -33,6 +48,9 @@ bool cod_findings_realize(CodFindings *s, CodNpuHwState *npu, CodReport *report,
  * board and remedy, and now belongs to @s.
  */
 void cod_findings_from_guest(CodFindings *s, GStrv texts, uint64_t cycle);
+
+/* After a reset or a load, earlier accesses say nothing about later ones. */
+void cod_findings_forget(CodFindings *s);
 
 /* The finding for which gdb was stopped, or NULL. */
 QDict *cod_findings_stopped_for(const CodFindings *s);

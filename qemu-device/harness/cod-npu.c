@@ -77,6 +77,7 @@ static void cod_npu_reset_hold(Object *obj, ResetType type)
 
     cod_npu_parent_phases.hold(obj, type);
     cod_regions_drop_open(&s->regions);
+    cod_findings_forget(&s->findings);
     cod_meter_reset(&s->meter);
 }
 
@@ -136,6 +137,8 @@ static int cod_npu_post_load(void *opaque, int version_id)
         error_report(TYPE_COD_NPU ": the state was saved without a cpu");
         return -EINVAL;
     }
+    npu_forget_junk(&COD_NPU_HW(s)->core);
+    cod_findings_forget(&s->findings);
     cod_profiler_loaded(&s->profiler);
     return 0;
 }

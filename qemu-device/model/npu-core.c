@@ -150,12 +150,16 @@ void npu_reset(NpuCore *npu, uint64_t cycle)
 
     npu_advance(npu, cycle + 1);
     for (unsigned i = tmul->landed; tmul->active && i < tmul->rows; i++) {
-        npu->l0c[(tmul->c_base + i) % NPU_L0C_ROWS].known = 0;
+        unsigned row = (tmul->c_base + i) % NPU_L0C_ROWS;
+
+        npu->l0c[row].known = 0;
+        npu_note_cut_short(npu, row);
     }
     tmul->active = false;
     npu->ldtile.active = false;
     npu->a_base = npu->b_base = npu->c_base = npu->m_rows = 0;
     npu->done = false;
+    npu->weights_origin = NPU_WEIGHTS_RESET;
     for (unsigned k = 0; k < NPU_ARRAY_SIZE; k++) {
         npu->weights[k] = (NpuRow) { 0 };
     }

@@ -78,6 +78,35 @@ typedef struct NpuCounters {
     uint64_t tmul_rows;
 } NpuCounters;
 
+typedef enum NpuJunkCause {
+    NPU_JUNK_NEVER_WRITTEN,
+    NPU_JUNK_ACC,           /* a TMUL added to a row that was never written */
+    NPU_JUNK_L0A,           /* it used a row that was never written */
+    NPU_JUNK_L0B,
+    NPU_JUNK_WEIGHTS,       /* it ran with no LDTILE since reset */
+    NPU_JUNK_CUT_SHORT,     /* a reset stopped it */
+    NPU_JUNK_UNRECORDED,
+} NpuJunkCause;
+
+/* Why a row of L0C is unknown, and the TMUL that made it so. */
+typedef struct NpuJunk {
+    uint64_t start;
+    uint64_t ldtile_start;  /* for NPU_JUNK_L0B */
+    uint8_t cause;          /* an NpuJunkCause */
+    uint8_t lanes;          /* those that the cause applies to */
+    uint8_t source_row;     /* of L0A or L0B */
+    uint8_t a_base;
+    uint8_t c_base;
+    uint8_t rows;
+    bool acc;
+} NpuJunk;
+
+typedef enum NpuWeightsOrigin {
+    NPU_WEIGHTS_RESET,
+    NPU_WEIGHTS_LDTILE,
+    NPU_WEIGHTS_UNRECORDED,
+} NpuWeightsOrigin;
+
 /* All zero is the power-on state. */
 typedef struct NpuCore {
     uint64_t cycle;         /* the next cycle that the engines will run */
@@ -94,6 +123,8 @@ typedef struct NpuCore {
     NpuTmul tmul;
     NpuRow l0a[NPU_L0A_ROWS];
     NpuSums l0c[NPU_L0C_ROWS];
+    NpuWeightsOrigin weights_origin;
+    NpuJunk junk[NPU_L0C_ROWS];
 } NpuCore;
 
 /* A naturally aligned access of 1, 2 or 4 bytes. */
@@ -128,6 +159,9 @@ uint64_t npu_l0c_read_cycle(const NpuCore *npu, uint64_t cycle);
 
 /* The first cycle in which neither engine has anything left to do. */
 uint64_t npu_idle_cycle(const NpuCore *npu);
+
+/* For a loaded state, which says what is unknown but not why. */
+void npu_forget_junk(NpuCore *npu);
 
 /* False for a state that no accesses could have led to. */
 bool npu_valid(const NpuCore *npu);
@@ -176,6 +210,12 @@ static inline bool npu_l0a_pending(const NpuCore *npu, unsigned row,
 
     return tmul->active && i < tmul->rows &&
            tmul->start + NPU_FETCH_DELAY + i > cycle;
+}
+
+/* How many rows of L0B the latest LDTILE reads before this one. */
+static inline unsigned npu_l0b_turn(const NpuCore *npu, unsigned row)
+{
+    return (npu->ldtile.b_base + NPU_ARRAY_SIZE - 1 - row) % NPU_L0B_ROWS;
 }
 
 static inline bool npu_in_l0a(uint32_t offset)

@@ -70,6 +70,10 @@ static void land_rows(NpuCore *npu, uint64_t cycle)
     for (unsigned i = tmul->landed; i < end; i++) {
         NpuSums *row = &npu->l0c[(c_base + i) % NPU_L0C_ROWS];
 
+        if (tmul->sums[i].known != NPU_ALL_LANES ||
+            (acc && row->known != NPU_ALL_LANES)) {
+            npu_note_junk(npu, i);
+        }
         /* Only this engine writes L0C, so the old row has not changed. */
         if (acc) {
             add_sums(row, &tmul->sums[i]);
@@ -244,6 +248,7 @@ void npu_start_engines(NpuCore *npu, unsigned engines, bool acc)
         npu->ldtile.active = true;
         npu->ldtile.start = npu->cycle - 1;
         npu->ldtile.b_base = npu->b_base;
+        npu->weights_origin = NPU_WEIGHTS_LDTILE;
         npu->count.ldtile++;
     }
     if (engines & NPU_TMUL) {

@@ -6,12 +6,13 @@
 #ifndef HOST_BUS_H
 #define HOST_BUS_H
 
-#include "check/npu-check.h"
+#include "check/npu-waits.h"
 #include "npu.h"
 #include "testing.h"
 
 static struct {
     NpuCore npu;
+    NpuWaits waits;
     uint64_t cycle;
     uint32_t longest_pause;
     uint64_t stuck_after_reads; /* if not zero, BUSY never falls from then on */
@@ -24,7 +25,9 @@ static uint32_t host_access(uintptr_t address, uint32_t value, bool write)
 
     assert_true(access.offset < NPU_WINDOW_SIZE && access.offset % 4 == 0);
     assert_int_equal(npu_check(&bus.npu, &access), 0);
+    assert_false(npu_waits_unproven(&bus.waits, &bus.npu, &access));
     NpuReply reply = npu_access(&bus.npu, &access);
+    npu_waits_follow(&bus.waits, &bus.npu, &access, &reply, false);
     bus.cycle = reply.ack + NPU_BUS_GAP;
     return reply.value;
 }

@@ -4,6 +4,8 @@
 import functools
 import os
 import re
+import struct
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +14,7 @@ from .. import paths
 from ..events import Cpu
 from ..formats import files
 from ..report import Json
-from . import toolchain
+from . import accessors, toolchain
 
 RA, SP, T0 = 1, 2, 5
 REGISTERS = range(32)
@@ -24,12 +26,6 @@ SANITIZERS = "runtime/sanitize/sanitize"
 # picolibc's prologues call these through t0, and that is where a stack overflows. They have no
 # unwinding rules, but they have lowered sp by a known amount before they store anything.
 SAVE_ROUTINE = re.compile(r"__riscv_save_(\d+)")
-
-# An accessor only does what its caller asked for, so the caller's line is the one to blame.
-ACCESSOR = re.compile(
-    r"npu_(fill_l0[ab]|read_l0c|ldtile|tmul|busy|done|clear_done)"
-    r"|(\w+_)?(read|write|load|store|get|set|put|peek|poke|rd|wr)_?(reg|word|mmio|u?\d+|[bwl])?"
-)
 
 
 @dataclass(frozen=True)
@@ -44,14 +40,14 @@ class Frame:
 class Stack:
     pc: int
     frames: tuple[Frame, ...]  # the innermost first
+    accessors: int = 0  # how many of those only did what their caller asked for
 
     @property
     def blamed(self) -> Frame | None:
         """The line that the user most likely has to change."""
-        located = [frame for frame in self.frames if frame.source]
+        located = [frame for frame in self.frames[self.accessors:] if frame.source]
         users = [frame for frame in located if frame.users]
-        deciding = [frame for frame in users if not ACCESSOR.fullmatch(frame.function)]
-        return next(iter(deciding or users or located), None)
+        return next(iter(users or located), None)
 
     @property
     def source(self) -> str | None:
@@ -101,6 +97,7 @@ class Symbols:
     def __init__(self, elf: Path | None) -> None:
         self._elf = elf
         self._frames: dict[int, list[Frame]] = {}
+        self._is_accessor = functools.cache(self._examine_accessor)
 
     @functools.cached_property
     def _globals(self) -> dict[str, tuple[str, int, int]]:
@@ -155,6 +152,12 @@ class Symbols:
         # The linker moves the entries of discarded functions to address 0.
         return [entry for entry in entries if isinstance(entry, FDE) and entry["initial_location"]]
 
+    def _function_around(self, pc: int) -> range:
+        spans = (range(entry["initial_location"],
+                       entry["initial_location"] + entry["address_range"], 4)
+                 for entry in self._unwind_entries)
+        return next((span for span in spans if span.start <= pc < span.stop), range(0))
+
     def _unwind_rules(self, pc: int) -> dict[Any, Any] | None:
         for entry in self._unwind_entries:
             if 0 <= pc - entry["initial_location"] < entry["address_range"]:
@@ -205,16 +208,51 @@ class Symbols:
     def _frames_at(self, address: int) -> list[Frame]:
         return self.frames_at_each([address])[address]
 
+    def _examine_accessor(self, site: int, depth: int) -> bool:
+        """Of the function at that depth among those inlined at the site."""
+        span, rules = self._function_around(site), self._unwind_rules(site)
+        if not self._elf or not rules:
+            return False
+        frames = self._frames_at(site)[depth:]
+        code = self.bytes_at(span.start, 4 * len(span))
+        effects = {address: effect for address, (word,) in zip(span, struct.iter_unpack("<I", code))
+                   if (effect := accessors.effect_of(word, {SP, rules["cfa"].reg}))}
+        # GCC mixes the caller's instructions into some copies, so one clean copy decides.
+        copies = defaultdict(list)
+        for address, chain in self.frames_at_each(list(effects)).items():
+            for at, frame in enumerate(chain):
+                copies[tuple(chain[at + 1:])].append((effects[address], frame.source))
+        clean = [copy for callers, copy in copies.items() if bool(callers) == (len(frames) > 1)
+                 and {source for _, source in copy} == {frames[0].source}]
+        if not clean:
+            return False
+        lines = [int((frame.source or "0").rpartition(":")[2]) for frame in frames]
+        signature = accessors.signature_of(self._elf, span.start, lines)
+        return any(accessors.is_bare(copy, signature, len(frames) > 1) for copy in clean)
+
+    def _accessors_among(self, frames: list[Frame], places: list[tuple[int, int]]) -> int:
+        """The outermost of the user's functions is never passed over."""
+        passed = 0
+        for index in [index for index, frame in enumerate(frames) if frame.users][:-1]:
+            if not all(self._is_accessor(*places[at]) for at in range(index, passed - 1, -1)):
+                break
+            passed = index + 1
+        return passed
+
     def stack(self, cpu: Cpu) -> Stack:
         frames: list[Frame] = []
+        places: list[tuple[int, int]] = []
         for site in self._call_sites(cpu) if self._elf else []:
             found = self._frames_at(site)
             if frames and any(frame.function in RUNTIME_FUNCTIONS for frame in found):
                 break
             frames += found
+            places += [(site, depth) for depth in range(len(found))]
         # A sanitizer's own calls are not part of the user's mistake.
         checks = [i for i, frame in enumerate(frames) if SANITIZERS in (frame.file or "")]
-        return Stack(cpu.pc, tuple(frames[checks[-1] + 1:] if checks else frames))
+        if checks:
+            return Stack(cpu.pc, tuple(frames[checks[-1] + 1:]))
+        return Stack(cpu.pc, tuple(frames), self._accessors_among(frames, places))
 
 
 @functools.cache

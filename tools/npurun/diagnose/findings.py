@@ -46,7 +46,8 @@ class FindingLog:
         assert event.cpu
         stack = self._symbols.stack(event.cpu)
         # An unrolled loop has many addresses for one line, and recursion has many stacks.
-        place = (event.kind, None if stack.source else stack.pc, stack.up_to_blamed)
+        lines = tuple(frame.source or frame.function for frame in stack.up_to_blamed)
+        place = (event.kind, None if stack.source else stack.pc, lines)
         self._places.append(place)
         if place in self._by_place:
             return

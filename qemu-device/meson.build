@@ -36,6 +36,7 @@ system_ss.add(when: 'CONFIG_COD_NPU', if_true: files(
   'harness/cod-described-cpu.c',
   'harness/cod-dump.c',
   'harness/cod-findings.c',
+  'harness/cod-grader.c',
   'harness/cod-meter.c',
   'harness/cod-npu.c',
   'harness/cod-products.c',

@@ -175,6 +175,15 @@ static void cod_meter_finding(CodMeter *s, uint32_t words)
                             cod_clock_totals(s->clock).count[COD_COUNT_CYCLES]);
 }
 
+static void cod_meter_bring_inputs(CodMeter *s)
+{
+    cod_grader_mark(s->grader, cod_cpu_access_pc(current_cpu));
+    if (s->early_matrices) {
+        cod_meter_name_matrices(s, s->early_matrices);
+        s->early_matrices = 0;
+    }
+}
+
 static MemTxResult cod_meter_write(void *opaque, hwaddr offset,
                                    uint64_t data, unsigned size,
                                    MemTxAttrs attrs)
@@ -195,11 +204,16 @@ static MemTxResult cod_meter_write(void *opaque, hwaddr offset,
         cod_products_region_ended(s->products);
         break;
     case COD_METER_MARK:
+        cod_meter_bring_inputs(s);
         cod_products_mark(s->products);
         cod_meter_mark(s, data);
         break;
     case COD_METER_MATRICES:
-        cod_meter_name_matrices(s, data);
+        if (cod_grader_inputs_due(s->grader, cod_cpu_access_pc(current_cpu))) {
+            s->early_matrices = data;
+        } else {
+            cod_meter_name_matrices(s, data);
+        }
         break;
     case COD_METER_SHADOW:
         cod_meter_add_shadow(s);
@@ -225,7 +239,8 @@ static const MemoryRegionOps cod_meter_ops = {
 void cod_meter_init(CodMeter *s, SysBusDevice *owner, const CodClock *clock,
                     CodRegions *regions, CodProducts *products,
                     CodRecorder *recorder, CodProfiler *profiler,
-                    CodReport *report, CodFindings *findings)
+                    CodReport *report, CodFindings *findings,
+                    CodGrader *grader)
 {
     s->clock = clock;
     s->regions = regions;
@@ -234,6 +249,7 @@ void cod_meter_init(CodMeter *s, SysBusDevice *owner, const CodClock *clock,
     s->profiler = profiler;
     s->report = report;
     s->findings = findings;
+    s->grader = grader;
     memory_region_init_io(&s->mmio, OBJECT(owner), &cod_meter_ops, s,
                           TYPE_COD_NPU "-meter", COD_METER_SIZE);
     /* A stop for gdb jumps out of the write, and would leave the guard set. */

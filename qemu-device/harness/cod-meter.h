@@ -13,6 +13,7 @@
 #include "hw/sysbus.h"
 #include "cod-clock.h"
 #include "cod-findings.h"
+#include "cod-grader.h"
 #include "cod-products.h"
 #include "cod-profiler.h"
 #include "cod-recorder.h"
@@ -27,6 +28,7 @@ typedef struct CodMeter {
     CodRecorder *recorder;
     CodProfiler *profiler;
     CodReport *report;
+    CodGrader *grader;
     CodFindings *findings;
 
     MemoryRegion shadow;        /* exists once the guest has asked for it */
@@ -34,13 +36,15 @@ typedef struct CodMeter {
 
     uint32_t latched_high;      /* of the counter that was read last */
     uint64_t marked_bytes;
+    uint32_t early_matrices;    /* named before their values were in RAM */
 } CodMeter;
 
 /* Adds the meter to @owner as its next MMIO region. */
 void cod_meter_init(CodMeter *s, SysBusDevice *owner, const CodClock *clock,
                     CodRegions *regions, CodProducts *products,
                     CodRecorder *recorder, CodProfiler *profiler,
-                    CodReport *report, CodFindings *findings);
+                    CodReport *report, CodFindings *findings,
+                    CodGrader *grader);
 
 void cod_meter_reset(CodMeter *s);
 

@@ -95,6 +95,7 @@ static void cod_npu_realize(DeviceState *dev, Error **errp)
         !cod_findings_realize(&s->findings, hw, &s->report, &s->run, errp) ||
         !cod_rtl_realize(&s->rtl, hw, &s->report, &s->run, errp) ||
         !cod_flow_realize(&s->flow, hw, &s->report, errp) ||
+        !cod_grader_realize(&s->grader, hw, errp) ||
         !cod_profiler_realize(&s->profiler, hw, &s->clock, &s->report, errp)) {
         return;
     }
@@ -112,7 +113,7 @@ static void cod_npu_init(Object *obj)
 
     cod_meter_init(&s->meter, SYS_BUS_DEVICE(obj), &s->clock, &s->regions,
                    &s->products, &s->recorder, &s->profiler, &s->report,
-                   &s->findings);
+                   &s->findings, &s->grader);
 }
 
 static int cod_npu_pre_load(void *opaque)
@@ -221,6 +222,8 @@ static const Property cod_npu_properties[] = {
     DEFINE_PROP_STRING("rtl", CodNpuState, rtl.path),
     DEFINE_PROP_STRING("rtl-check", CodNpuState, rtl.check),
     DEFINE_PROP_STRING("rtl-wave", CodNpuState, rtl.wave),
+    DEFINE_PROP_STRING("inputs", CodNpuState, grader.inputs_path),
+    DEFINE_PROP_UINT32("result-scale", CodNpuState, grader.result_scale, 1),
     DEFINE_PROP_UINT32("timer", CodNpuState, timer.address, 0),
     DEFINE_PROP_UINT32("timer-bits", CodNpuState, timer.bits, 32),
 };
@@ -264,6 +267,10 @@ static void cod_npu_class_init(ObjectClass *oc, void *data)
         "What the RTL must share with the model: exact (default), values, off");
     object_class_property_set_description(oc, "rtl-wave",
         "VCD file for a library that was built to record its signals");
+    object_class_property_set_description(oc, "inputs",
+        "For grading: file of memory that enters RAM at the harness's marks");
+    object_class_property_set_description(oc, "result-scale",
+        "For grading: multiplies what each read of L0C returns");
     object_class_property_set_description(oc, "timer",
         "Address at which to add a counter of cycles, as on a board");
     object_class_property_set_description(oc, "timer-bits",

@@ -11,6 +11,7 @@
 #include "cod-clock.h"
 #include "cod-findings.h"
 #include "cod-flow.h"
+#include "cod-grader.h"
 #include "cod-meter.h"
 #include "cod-npu-board.h"
 #include "cod-products.h"
@@ -33,6 +34,7 @@ struct CodNpuState {
     CodRun run;
     CodFindings findings;
     CodRtl rtl;
+    CodGrader grader;
     CodRecorder recorder;
     CodRegions regions;
     CodProducts products;

@@ -40,6 +40,7 @@ class Machine:
     cpu: Cpu = Cpu.flat(1)
     misuse: str = "fail"
     rtl: Design | None = None
+    result_scale: int = 1  # multiplies each read of L0C, to show where results come from
     # Off only to compare with QEMU as it is without these two patches.
     learn_io: bool = True
     direct_mmio: bool = True

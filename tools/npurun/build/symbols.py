@@ -132,9 +132,12 @@ class Symbols:
                 return file.read(length)
         return b""
 
-    def is_within(self, address: int, function: str) -> bool:
+    def extent_of(self, function: str) -> range:
         _, start, size = self._globals.get(function, ("", 0, 0))
-        return start <= address < start + size
+        return range(start, start + size)
+
+    def is_within(self, address: int, function: str) -> bool:
+        return address in self.extent_of(function)
 
     @functools.cached_property
     def _unwind_entries(self) -> list[Any]:

@@ -8,6 +8,7 @@ import re
 import shlex
 from argparse import Namespace
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
@@ -181,6 +182,21 @@ def setup_of(arguments: Namespace) -> Setup:
         debugger = Debugger(arguments.gdb_port, arguments.attach)
     return Setup(machine, build_of(arguments), Limits(arguments.timeout, arguments.max_cycles),
                  Probes(arguments.trace, debugger, arguments.profile))
+
+
+def with_folders_opened(setup: Setup, function: str) -> Setup:
+    """Replaces each folder in --driver with those of its files that the function needs."""
+    driver, cflags = [], list(setup.build.cflags)
+    for path in setup.build.driver:
+        if os.path.isdir(path):
+            from ..classroom.sources import choose  # slow to import, and seldom needed
+
+            choice = choose(path, function)
+            driver += [*choice.sources, *choice.headers]
+            cflags += [f"-I{folder.absolute()}" for folder in choice.include_folders]
+        else:
+            driver.append(path)
+    return replace(setup, build=replace(setup.build, driver=tuple(driver), cflags=tuple(cflags)))
 
 
 def add_kernel_test(parser: Parser) -> Callable[..., argparse.Action]:

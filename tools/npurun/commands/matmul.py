@@ -10,10 +10,10 @@ from ..formats import files
 from ..jobs.guests import KERNELS
 from ..profile.advice import show_advice
 from ..profile.show import show_profile
-from ..report import FAILED, Failure, Report, say
+from ..report import FAILED, Failure, Report, diagnosis_line, say
 from ..settings import Setup
 from . import view
-from .arguments import Parser, add_kernel_test, add_result, add_setup
+from .arguments import Parser, add_kernel_test, add_result, add_setup, with_folders_opened
 
 if TYPE_CHECKING:
     from ..jobs.layout import Product
@@ -53,24 +53,30 @@ def _with_our_kernel(product: "Product", setup: Setup, report: Report) -> Any:
 
 def _with_their_kernel(product: "Product", function: str, arguments: Namespace, setup: Setup,
                        report: Report) -> Any:
+    from ..grading.diagnosis import diagnose
     from ..grading.submission import Submission
 
     if max(product.shape) > MAX_CHECKED_SIZE:
         raise Failure("bad-input", f"with --driver the limit is {MAX_CHECKED_SIZE} each way, and "
                       f"the product is {product.name}")
     with files.private_folder() as folder:
-        submission = Submission(setup, function, folder,
+        submission = Submission(with_folders_opened(setup, function), function, folder,
                                 own_kernel=arguments.function or arguments.kernel == "auto")
         verdict = submission.run([product], arguments.seed, setup.limits)
         show_profile(verdict.profile, "the whole run" if verdict.c is None else "the kernel's call",
                      setup, report)
         show_advice(verdict.products, setup, report)
         verdict.outcome.fill(report)
+        diagnosis = None
+        if verdict.ending.status:
+            diagnosis = diagnose(submission, [product], verdict, arguments.seed)
     report.counters = verdict.counters
     report.extra.update(function=function, borrowed=submission.borrowed,
-                        first_wrong=verdict.first_wrong)
+                        first_wrong=verdict.first_wrong, diagnosis=diagnosis)
     if verdict.ending.reason == "failed":
         report.fail(FAILED, "failed", f"{function}: {verdict.ending.message}")
+        if diagnosis and diagnosis["message"] not in str(verdict.ending.message):
+            say(diagnosis_line(diagnosis))
     return None if report.status else verdict.c
 
 
@@ -92,7 +98,8 @@ def run(arguments: Namespace, report: Report) -> None:
         c = (_with_their_kernel(product, function, arguments, setup, report) if arguments.driver
              else _with_our_kernel(product, setup, report))
         report.extra["cases"] = [{"name": product.name, "passed": c is not None,
-                                  "reason": report.reason, "message": report.message}]
+                                  "reason": report.reason, "message": report.message,
+                                  "diagnosis": report.extra.get("diagnosis")}]
         if c is not None:
             matrices.write_array(arguments.output, c)
             cycles, ldtile, tmul = (report.counters[key] for key in ("cycles", "ldtile", "tmul"))

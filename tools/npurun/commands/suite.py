@@ -1,11 +1,20 @@
 # SPDX-License-Identifier: MIT
 """suite: the guest's own suites, or with --driver the cases for a user's kernel."""
 
+import shlex
 from argparse import Namespace
+from pathlib import Path
 
+from .. import paths
+from ..formats import files
 from ..jobs.suites import run_suites
 from ..report import Report
-from .arguments import Parser, add_kernel_test, add_setup, setup_of
+from . import view
+from .arguments import Parser, add_kernel_test, add_setup, setup_of, with_folders_opened
+
+# The options that decide how a case ends, each with its default.
+DECIDING = {"function": None, "seed": 1, "boot": "bare", "isa": None, "board": False, "cpi": None,
+            "cpu": None, "misuse": None, "max_cycles": None, "sanitize": False}
 
 
 def add_arguments(parser: Parser) -> None:
@@ -18,7 +27,24 @@ def add_arguments(parser: Parser) -> None:
         add("--all-shapes", action="store_true", help="add other sizes, and unaligned operands"),
         add("--strict", action="store_true",
             help="fail a kernel that computes on the CPU, or calls one of the project's"))
+    parser.needs("--driver", view.add_run_arguments(parser))
     add_setup(parser)
+
+
+def _command(arguments: Namespace) -> list[str]:
+    """The words that run a case again in the same way. The viewer shows the model, not RTL."""
+    if arguments.rtl or arguments.view:
+        return []
+    program = "./run.sh" if Path.cwd() == paths.ROOT else str(paths.ROOT / "run.sh")
+    words = [program if (paths.ROOT / "Makefile").exists() else "npu-run", "suite"]
+    for path in arguments.driver:
+        words += ["--driver", files.as_argument(path)]
+    if arguments.cflags:
+        words.append(f"--cflags={shlex.join(arguments.cflags)}")
+    for name, default in DECIDING.items():
+        if (value := getattr(arguments, name)) != default:
+            words += [f"--{name.replace('_', '-')}", *([] if value is True else [str(value)])]
+    return words
 
 
 def run(arguments: Namespace, report: Report) -> None:
@@ -29,8 +55,12 @@ def run(arguments: Namespace, report: Report) -> None:
         return
     from ..grading.cases import named_case, usual_cases
     from ..grading.grade import Request, grade
+    from ..grading.viewing import Page
 
     cases = (list(map(named_case, arguments.names))
              or usual_cases(arguments.multiple or 4, arguments.all_shapes))
-    grade(Request(arguments.function or "npu_matmul_v1", cases, arguments.seed, arguments.strict,
-                  []), setup_of(arguments), report)
+    function = arguments.function or "npu_matmul_v1"
+    setup = with_folders_opened(setup_of(arguments), function)
+    page = Page(arguments.view, view.window_for(arguments, setup)) if arguments.view else None
+    grade(Request(function, cases, arguments.seed, arguments.strict, _command(arguments), page),
+          setup, report)

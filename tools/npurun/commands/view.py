@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 """view, and --view: a trace as an interactive page or as waveforms."""
 
-from argparse import Namespace
+from argparse import Action, Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -38,22 +38,30 @@ def run(arguments: Namespace, report: Report) -> None:
     show_traces(arguments.inputs, _window_of(arguments), arguments.output)
 
 
-def add_run_arguments(parser: Parser) -> None:
+def add_run_arguments(parser: Parser) -> Action:
     add = parser.add_argument_group("viewing").add_argument
-    parser.writes(add("--view", type=Path, metavar="PAGE.html",
-                      help="make the page, or a .vcd, of this run"))
+    page = add("--view", type=Path, metavar="PAGE.html",
+               help="make the page, or a .vcd, of this run")
+    parser.writes(page)
     _add_window(add)
+    return page
+
+
+def window_for(arguments: Namespace, setup: Setup) -> tuple[int | None, int | None]:
+    """The cycles that --view is to show, if it can show this run."""
+    if arguments.view and setup.machine.rtl and setup.machine.rtl.check != "exact":
+        raise Failure("usage", "--view shows the model, so it needs --rtl-check exact; try --wave")
+    return _window_of(arguments)
 
 
 @contextmanager
 def viewed_setup(arguments: Namespace, title: str, report: Report) -> Iterator[Setup]:
     """The set-up for a run. With --view it records a trace, which is shown afterwards."""
-    setup, window = setup_of(arguments), _window_of(arguments)
+    setup = setup_of(arguments)
+    window = window_for(arguments, setup)
     if not arguments.view:
         yield setup
         return
-    if setup.machine.rtl and setup.machine.rtl.check != "exact":
-        raise Failure("usage", "--view shows the model, so it needs --rtl-check exact; try --wave")
     from ..view.show import show_run
 
     with files.private_folder() as folder:

@@ -31,6 +31,7 @@ class Program:
     entry: int | None = None  # if it is not the start of the image
     may_use_meter: bool = True
     timer: Timer | None = None
+    inputs: Path | None = None  # which the device keeps out of RAM until the call
 
 
 def _cpu(machine: Machine, timer: Timer | None) -> str:
@@ -92,6 +93,10 @@ def for_run(program: Program, machine: Machine, max_cycles: int | None, probes: 
     if machine.board:
         supervisor += f",ram-end={BOARD_RAM_END:#x}"
         supervisor += f",keep-meter={SWITCH[program.may_use_meter]}"
+    if program.inputs:
+        npu += f",inputs={link('inputs', program.inputs)}"
+    if machine.result_scale != 1:
+        npu += f",result-scale={machine.result_scale}"
     if timer := program.timer:
         npu += f",timer={timer.address:#x},timer-bits={timer.bits}"
     if probes.profile:

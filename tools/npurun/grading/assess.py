@@ -8,7 +8,7 @@ from dataclasses import replace
 from ..formats import files
 from ..report import OK, Ending, Failure, Json, held_back
 from ..settings import Setup
-from . import repeats, wording
+from . import origin, repeats, wording
 from .baselines import Baselines, baselines
 from .cases import Case, cycles_allowed
 from .diagnosis import diagnose_failures
@@ -45,17 +45,20 @@ def run_cases(submission: Submission, cases: list[Case], seed: int, baselines: l
         for repeat in repeats.on_slow_cpus(submission):
             repeat.apply(repeats.small_ones(_passing(results)), seed)
             _skip_after_a_hang(results)
+        if _passing(results) and (sanitized := repeats.sanitized(submission)):
+            sanitized.apply(_passing(results), seed)
+            _skip_after_a_hang(results)
     diagnose_failures(submission, results, seed)
     return results
 
 
 def _objections(submission: Submission, results: list[Result], seed: int) -> list[Json]:
     """What --strict has against a kernel, even if its results are right."""
-    function, found = submission.function, []
-    if not any(result.plain and result.plain.counters.get("tmul") for result in results):
-        found.append(diagnosis_of("not-on-npu", f"{function} ran no TMUL"))
+    found = []
+    if objection := origin.not_on_npu(submission, results, seed):
+        found.append(objection)
     if submission.borrowed:
-        found.append(diagnosis_of("borrowed", f"{function} uses the project's "
+        found.append(diagnosis_of("borrowed", f"{submission.function} uses the project's "
                                   + ", ".join(submission.borrowed)))
     return found
 
@@ -64,15 +67,16 @@ def conclude(submission: Submission, results: list[Result], seed: int, command: 
              ) -> Assessment:
     """`command` is the words that would repeat the run, or is empty."""
     cases = [result.as_json() for result in results]
-    objections = _objections(submission, results, seed)
-    notes = [objection["message"] for objection in objections]
+    leading = leading_failure(results)
+    objections = _objections(submission, [] if leading else results, seed)
+    notes = [objection["message"] for objection in objections] + submission.notes
     if wording.needs_multiples_of_8(results):
         notes.append("only the cases in which M is not a multiple of 8 fail. If the kernel is "
                      "meant for multiples of 8, as v2 is, add --multiple 8")
     counts = Counter("failed" if result.failed else result.verdict for result in results)
     summary = (f"{counts['pass']} passed, {counts['failed']} failed"
                + (f", {counts['skipped']} skipped" if counts["skipped"] else ""))
-    if leading := leading_failure(results):
+    if leading:
         verdict, diagnosis, ending = leading.verdict, leading.diagnosis, leading.ending
     elif objections:
         verdict, diagnosis, ending = objections[0]["kind"], objections[0], OK

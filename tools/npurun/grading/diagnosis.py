@@ -3,6 +3,7 @@
 
 from ..jobs.layout import Product
 from ..report import Json
+from . import repeats
 from .results import Result, diagnosis_of, smallest_first
 from .submission import Submission
 from .verdict import Verdict
@@ -16,9 +17,8 @@ def _of_finding(finding: Json) -> Json:
 def _of_ending(verdict: Verdict) -> Json:
     """For a run that was stopped, which knows where."""
     outcome, (_, reason, message) = verdict.outcome, verdict.ending
-    errors = [finding for finding in outcome.findings if finding["level"] == "error"]
-    if reason == "misuse" and errors:
-        return _of_finding(errors[0])
+    if reason == "misuse" and verdict.errors:
+        return _of_finding(verdict.errors[0])
     place = outcome.last_place()
     kind = "hang" if verdict.hangs else reason
     summary = (message or reason).partition("\n")[0]
@@ -32,8 +32,21 @@ def diagnose(submission: Submission, products: list[Product], verdict: Verdict, 
     return diagnosis_of("unknown", verdict.ending.message or "")
 
 
+def _out_of_bounds(submission: Submission, result: Result, seed: int) -> Json | None:
+    """A wrong result or a trap is often only the effect of an overrun."""
+    if result.repeat or result.verdict not in ("wrong", "trap"):
+        return None
+    if submission.setup.probes.debugger or not (sanitized := repeats.sanitized(submission)):
+        return None
+    verdict = sanitized.alone(result, seed)
+    return _of_finding(verdict.errors[0]) if verdict.ending.reason == "misuse" else None
+
+
 def diagnose_failures(submission: Submission, results: list[Result], seed: int) -> None:
+    overruns = True  # once a case shows none, the larger ones are not tried
     for result in smallest_first(results):
         if result.failed and result.deciding:
-            result.diagnosis = diagnose(submission, result.case.products(seed), result.deciding,
-                                        seed)
+            overrun = _out_of_bounds(submission, result, seed) if overruns else None
+            overruns = bool(overrun)
+            result.diagnosis = overrun or diagnose(submission, result.case.products(seed),
+                                                   result.deciding, seed)

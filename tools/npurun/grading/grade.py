@@ -16,6 +16,7 @@ from .baselines import baselines
 from .cases import Case
 from .results import Assessment, Result, merged_finding_text
 from .submission import Submission
+from .viewing import Page, view_case
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Request:
     seed: int
     strict: bool
     command: list[str]  # repeats the run, when the name of a case is added
+    page: Page | None
 
 
 def _show_profile(results: list[Result], setup: Setup, report: Report) -> None:
@@ -57,7 +59,7 @@ def _show(assessment: Assessment, strict: bool, report: Report) -> None:
         say(str(assessment.ending.message))
 
 
-def grade(request: Request, setup: Setup, report: Report) -> list[Result]:
+def grade(request: Request, setup: Setup, report: Report) -> None:
     machine, cases, seed = setup.machine, request.cases, request.seed
     if len(cases) > 1 and (setup.probes.debugger or setup.probes.trace
                            or machine.rtl and machine.rtl.wave):
@@ -78,4 +80,5 @@ def grade(request: Request, setup: Setup, report: Report) -> list[Result]:
         report.cpu, report.hertz = machine.cpu.name, machine.cpu.hertz
         report.extra["function"] = request.function
         _show(conclude(submission, results, seed, request.command), request.strict, report)
-    return results
+        if request.page:
+            view_case(submission, results, seed, request.page)

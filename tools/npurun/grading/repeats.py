@@ -8,6 +8,7 @@ from pathlib import Path
 from ..diagnose.outcome import Outcome
 from ..jobs.products import Call, multiply
 from ..settings import Cpu, Limits, Setup
+from .cases import START_INSTRUCTIONS
 from .results import Result, smallest_first
 from .submission import Submission
 from .verdict import Verdict, judge, judge_call
@@ -15,10 +16,11 @@ from .verdict import Verdict, judge, judge_call
 # The first is like a multi-cycle CPU. On the second, any command ends within one instruction.
 SLOW_CPIS = (8, 128)
 SMALL_SIZE = 20_000
-LARGEST_SIZE_ON_A_SLOW_CPU = 128**3
+LARGE_SIZE = 128**3
 # A repeat may take this many times the instructions of the plain run, and a few more.
 SLOW_CPU_FACTOR = 4
 SPARE_INSTRUCTIONS = 200_000
+SANITIZED_FACTOR = 200
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,6 @@ class Repeat:
     elf: Path
     setup: Setup
     condition: str  # how it differs from the plain run
-    options: tuple[str, ...]
     factor: int
     spare_instructions: int = SPARE_INSTRUCTIONS
 
@@ -62,7 +63,7 @@ class Repeat:
                 verb = "hangs" if verdict.hangs else "fails"
                 message = f"{verb} {self.condition}: {verdict.ending.message}"
                 result.repeat = replace(verdict, ending=verdict.ending._replace(message=message))
-                result.repeat_options = self.options
+                result.repeated_with = self.elf, self.setup
                 if verdict.hangs:
                     return
 
@@ -71,11 +72,18 @@ def on_slow_cpus(submission: Submission) -> Iterator[Repeat]:
     setup = submission.unwatched
     for cpi in SLOW_CPIS:
         slow = replace(setup, machine=replace(setup.machine, cpu=Cpu.flat(cpi)))
-        yield Repeat(submission.elf, slow, f"on a slow CPU (--cpi {cpi})", ("--cpi", str(cpi)),
-                     SLOW_CPU_FACTOR)
+        yield Repeat(submission.elf, slow, f"on a slow CPU (--cpi {cpi})", SLOW_CPU_FACTOR)
+
+
+def sanitized(submission: Submission) -> Repeat | None:
+    if not submission.sanitized_elf:
+        return None
+    setup = submission.unwatched
+    return Repeat(submission.sanitized_elf, replace(setup, build=replace(setup.build, sanitize=True)),
+                  "with --sanitize", SANITIZED_FACTOR, START_INSTRUCTIONS)
 
 
 def small_ones(results: list[Result]) -> list[Result]:
     return ([result for result in results if result.case.size <= SMALL_SIZE]
             or [result for result in smallest_first(results)[:1]
-                if result.case.size <= LARGEST_SIZE_ON_A_SLOW_CPU])
+                if result.case.size <= LARGE_SIZE])

@@ -2,9 +2,11 @@
 """What grading found: the result of each case, and of the whole submission."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from ..diagnose.findings import finding_text
 from ..report import COUNTERS, FAILED, LIMIT, Ending, Json
+from ..settings import Setup
 from .baselines import Baselines
 from .cases import Case
 from .verdict import Verdict
@@ -28,7 +30,7 @@ class Result:
     baselines: Baselines
     plain: Verdict | None = None  # None if the case is skipped
     repeat: Verdict | None = None  # a later run that failed, though the plain one passed
-    repeat_options: tuple[str, ...] = ()  # which make that run by hand
+    repeated_with: tuple[Path, Setup] | None = None  # the program and set-up of that run
     diagnosis: Json | None = None
 
     @property
@@ -51,7 +53,7 @@ class Result:
         counters = self.plain.counters if self.plain else {}
         findings = self.plain.outcome.findings if self.plain else []
         if self.repeat:
-            findings += [one for one in self.repeat.outcome.findings if one["level"] == "error"]
+            findings += self.repeat.errors
         return {"name": self.case.name, **dict(zip("mnk", self.case.shape)),
                 "passed": self.verdict == "pass", "skipped": self.verdict == "skipped",
                 **self.ending._asdict(), "diagnosis": self.diagnosis,

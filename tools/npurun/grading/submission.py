@@ -11,11 +11,13 @@ from ..emulator import console
 from ..jobs import guests
 from ..jobs.layout import Product
 from ..jobs.products import HARNESS, multiply
-from ..report import Failure, say
+from ..report import Failure, held_back, say
 from ..settings import Limits, Probes, Setup
 from .verdict import Verdict, judge
 
 SHOWN_OUTPUT = 64 << 10
+# Not the seed of the inputs, because a kernel can read the junk before it is called.
+JUNK_SEED = 1
 
 # The project's functions that multiply, each with the name by which users know it.
 OUR_KERNELS = {"npu_matmul_v1": "npu_matmul_v1", "npu_matmul_v2": "npu_matmul_v2",
@@ -41,9 +43,11 @@ class Submission:
     def __init__(self, setup: Setup, function: str, folder: Path, own_kernel: bool = True) -> None:
         """Without `own_kernel`, the files may replace only functions that the kernel calls."""
         self.function = function
-        self.setup = setup
+        # As on the board, RAM starts as junk.
+        self.setup = replace(setup, machine=replace(setup.machine, junk_seed=JUNK_SEED))
         self._folder = folder
         self._shown = 0
+        self.notes: list[str] = []
         self.elf = _build(setup, function, folder)
 
         symbols = symbols_of(self.elf)
@@ -59,6 +63,22 @@ class Submission:
     def unwatched(self) -> Setup:
         """For runs that the user did not ask for, which must not replace a trace or a profile."""
         return replace(self.setup, machine=self.setup.machine.without_wave(), probes=Probes())
+
+    @functools.cached_property
+    def sanitized_elf(self) -> Path | None:
+        """None if the plain build is sanitized already, or if these files cannot be."""
+        if self.setup.build.sanitize:
+            return None
+        (self._folder / "sanitized").mkdir()
+        setup = replace(self.setup, build=replace(self.setup.build, sanitize=True))
+        try:
+            with held_back():  # the plain build has shown the same warnings
+                return _build(setup, self.function, self._folder / "sanitized")
+        except Failure as failure:
+            if failure.reason not in ("compile-error", "usage"):
+                raise
+            self.notes.append(f"array bounds were not checked, because with --sanitize {failure}")
+            return None
 
     def _show(self, data: bytes) -> None:
         """What a kernel prints is not part of the verdict, so it goes to standard error."""

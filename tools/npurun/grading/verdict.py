@@ -23,6 +23,10 @@ class Verdict:
     c: NDArray[np.int32] | None = None
 
     @property
+    def errors(self) -> list[Json]:
+        return [finding for finding in self.outcome.findings if finding["level"] == "error"]
+
+    @property
     def hangs(self) -> bool:
         return self.ending.status == LIMIT
 

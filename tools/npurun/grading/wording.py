@@ -32,12 +32,6 @@ def _names(results: list[Result]) -> str:
             + (f" and {more} more" if more > 0 else ""))
 
 
-def _view_command(result: Result, command: list[str]) -> str:
-    if "--cpi" in result.repeat_options:
-        command = [word for word in command if not word.startswith(("--cpi=", "--cpu="))]
-    return shlex.join([*command, *result.repeat_options, result.case.name, "--view", "case.html"])
-
-
 def failures_text(results: list[Result], command: list[str]) -> list[str]:
     """Each cause once, at its smallest case. `command` repeats the run, if it is known."""
     causes: dict[object, list[Result]] = {}
@@ -58,7 +52,8 @@ def failures_text(results: list[Result], command: list[str]) -> list[str]:
     if rest := [result for group in groups[EXPLAINED_CAUSES:] for result in group]:
         lines.append(f"Other failures, which --json explains: {_names(rest)}")
     if groups and command:
-        lines.append(f"To see it in the viewer: {_view_command(groups[0][0], command)}")
+        words = [*command, groups[0][0].case.name, "--view", "case.html"]
+        lines.append(f"To see it in the viewer: {shlex.join(words)}")
     return lines
 
 

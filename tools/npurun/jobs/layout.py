@@ -60,12 +60,19 @@ class Place:
 
 class Layout:
     """A list of products in RAM. A user's kernel gets random guard words around every matrix and in
-    C, and the guest reports all of that memory as soon as the kernel returns."""
+    C. That memory enters RAM only when the kernel is called, so such products may be `overlaid`,
+    and the guest reports all of it as soon as the kernel returns."""
 
-    def __init__(self, products: list[Product], table: int, board: bool, seed: int) -> None:
+    def __init__(self, products: list[Product], table: int, board: bool, seed: int,
+                 overlaid: bool = False) -> None:
         self._products, self._table = products, table
-        self._next = table + 4 + 4 * len(MATMUL.fields("product_t")) * len(products)
-        self.places = [self._place(product) for product in products]
+        first = self._next = table + 4 + 4 * len(MATMUL.fields("product_t")) * len(products)
+        self.places = []
+        for product in products:
+            if overlaid:
+                self._next = first
+            self.places.append(self._place(product))
+        self._next = max(place.end for place in self.places)
 
         self._scratch_size = max(product.scratch_bytes for product in products)
         if board:
@@ -112,6 +119,15 @@ class Layout:
         ram = Ram(folder, self._next)
         ram.write(self._table, struct.pack("<I", len(self._products))
                   + b"".join(map(self._entry, self._products, self.places)))
-        for place, contents in zip(self.places, self.contents):
-            ram.write(place.start, contents)
+        for product, place, contents in zip(self._products, self.places, self.contents):
+            if product.kernel != "user":
+                ram.write(place.start, contents)
         return ram
+
+    def to_inputs(self, folder: Path, harness: range) -> Path:
+        """The file that qemu-device/harness/cod-grader.h describes."""
+        with open(folder / "inputs", "wb") as file:
+            file.write(struct.pack("<II", harness.start, harness.stop))
+            for place, contents in zip(self.places, self.contents):
+                file.write(struct.pack("<II", place.start, len(contents)) + contents)
+        return folder / "inputs"

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from ..build.symbols import symbols_of
 from ..diagnose.outcome import Marks, Outcome, run_program
 from ..emulator import console
 from ..emulator.command_line import Program
@@ -55,12 +56,14 @@ def multiply(products: list[Product], setup: Setup, *, user_program: Path | None
              ) -> tuple[Outcome, list[Call]]:
     """Runs the products in turn, on a machine fresh from power-on. There are fewer calls than
     products if the run ends early."""
-    layout = Layout(products, guests.matmul_input(setup), setup.machine.board, seed)
+    layout = Layout(products, guests.matmul_input(setup), setup.machine.board, seed, overlaid)
     elf = user_program or guests.matmul_program(setup)
     calls = []
     with files.private_folder() as folder:
         ram = layout.to_ram(folder)
-        outcome = run_program(Program(elf, elf, ram), setup, output=output, quiet=quiet,
+        inputs = user_program and layout.to_inputs(folder, symbols_of(elf).extent_of(HARNESS))
+        program = Program(elf, elf, ram, inputs=inputs)
+        outcome = run_program(program, setup, output=output, quiet=quiet,
                               seconds=_seconds_allowed(products, setup), watch=watch,
                               marks=Marks(2 * len(products), HARNESS if user_program else None))
         marks = outcome.marks

@@ -1,0 +1,97 @@
+/*
+ * What grading needs from the device: hidden inputs, and scaled results
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "qemu/bswap.h"
+#include "qapi/error.h"
+#include "exec/cpu-common.h"
+#include "cod-grader.h"
+
+/* The file and each product in it start with two words. */
+#define HEADER_BYTES 8
+
+static NpuReply cod_grader_access(CodNpuBackend *backend, NpuCore *core,
+                                  const NpuAccess *access)
+{
+    CodGrader *s = container_of(backend, CodGrader, backend);
+    NpuReply reply = s->unscaled
+        ? s->unscaled->access(s->unscaled, core, access)
+        : npu_access(core, access);
+
+    /* There is no upper bound, as a user's RTL may have a larger L0C. */
+    if (!access->write && access->offset >= NPU_L0C) {
+        reply.value *= s->result_scale;
+    }
+    return reply;
+}
+
+static void cod_grader_reset(CodNpuBackend *backend, uint64_t cycle)
+{
+    CodGrader *s = container_of(backend, CodGrader, backend);
+
+    if (s->unscaled) {
+        s->unscaled->reset(s->unscaled, cycle);
+    }
+}
+
+static bool cod_grader_load_inputs(CodGrader *s, Error **errp)
+{
+    g_autoptr(GError) error = NULL;
+    uint64_t at = HEADER_BYTES;
+    gsize size;
+
+    if (!g_file_get_contents(s->inputs_path, &s->inputs, &size, &error)) {
+        error_setg(errp, "cannot read the inputs: %s", error->message);
+        return false;
+    }
+    while (at + HEADER_BYTES <= size) {
+        at += HEADER_BYTES + (uint64_t)(uint32_t)ldl_le_p(s->inputs + at + 4);
+    }
+    if (at != size) {
+        error_setg(errp, "the file of inputs, %s, is damaged", s->inputs_path);
+        return false;
+    }
+    s->size = size;
+    s->next = HEADER_BYTES;
+    return true;
+}
+
+bool cod_grader_realize(CodGrader *s, CodNpuHwState *npu, Error **errp)
+{
+    if (s->result_scale != 1) {
+        s->unscaled = npu->backend;
+        s->backend.access = cod_grader_access;
+        s->backend.reset = cod_grader_reset;
+        cod_npu_hw_set_backend(npu, &s->backend);
+    }
+    return !s->inputs_path || cod_grader_load_inputs(s, errp);
+}
+
+static bool cod_grader_is_harness(const CodGrader *s, uint32_t pc)
+{
+    return s->inputs && pc >= (uint32_t)ldl_le_p(s->inputs) &&
+           pc < (uint32_t)ldl_le_p(s->inputs + 4);
+}
+
+bool cod_grader_inputs_due(const CodGrader *s, uint32_t pc)
+{
+    return cod_grader_is_harness(s, pc) && !s->in_call && s->next < s->size;
+}
+
+void cod_grader_mark(CodGrader *s, uint32_t pc)
+{
+    if (cod_grader_inputs_due(s, pc)) {
+        const char *product = s->inputs + s->next;
+        uint32_t address = ldl_le_p(product);
+        uint32_t length = ldl_le_p(product + 4);
+
+        cpu_physical_memory_write(address, product + HEADER_BYTES, length);
+        s->next += HEADER_BYTES + (size_t)length;
+        s->in_call = true;
+    } else if (cod_grader_is_harness(s, pc)) {
+        s->in_call = false;
+    }
+}

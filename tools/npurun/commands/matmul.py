@@ -69,7 +69,8 @@ def _with_their_kernel(product: "Product", function: str, arguments: Namespace, 
         verdict.outcome.fill(report)
         diagnosis = None
         if verdict.ending.status:
-            diagnosis = diagnose(submission, [product], verdict, arguments.seed)
+            diagnosis = diagnose(submission.elf, submission.unwatched, [product], verdict,
+                                 arguments.seed)
     report.counters = verdict.counters
     report.extra.update(function=function, borrowed=submission.borrowed,
                         first_wrong=verdict.first_wrong, diagnosis=diagnosis)

@@ -1,9 +1,13 @@
 # SPDX-License-Identifier: MIT
 """The cause of each failure, as a kind, a sentence and a source line."""
 
+from pathlib import Path
+
 from ..jobs.layout import Product
 from ..report import Json
+from ..settings import Setup
 from . import repeats
+from .explain import explain
 from .results import Result, diagnosis_of, smallest_first
 from .submission import Submission
 from .verdict import Verdict
@@ -26,10 +30,13 @@ def _of_ending(verdict: Verdict) -> Json:
                         outcome.totals.get("cycles"))
 
 
-def diagnose(submission: Submission, products: list[Product], verdict: Verdict, seed: int) -> Json:
+def diagnose(elf: Path, setup: Setup, products: list[Product], verdict: Verdict, seed: int) -> Json:
     if verdict.ending.reason != "failed":
         return _of_ending(verdict)
-    return diagnosis_of("unknown", verdict.ending.message or "")
+    if verdict.c is None:
+        return diagnosis_of("no-return", verdict.ending.message or "")
+    return (explain(elf, products, setup, seed)
+            or diagnosis_of("unknown", verdict.ending.message or ""))
 
 
 def _out_of_bounds(submission: Submission, result: Result, seed: int) -> Json | None:
@@ -48,5 +55,6 @@ def diagnose_failures(submission: Submission, results: list[Result], seed: int) 
         if result.failed and result.deciding:
             overrun = _out_of_bounds(submission, result, seed) if overruns else None
             overruns = bool(overrun)
-            result.diagnosis = overrun or diagnose(submission, result.case.products(seed),
+            elf, setup = result.repeated_with or (submission.elf, submission.unwatched)
+            result.diagnosis = overrun or diagnose(elf, setup, result.case.products(seed),
                                                    result.deciding, seed)

@@ -25,7 +25,7 @@ def _best_case(results: list[Result]) -> Result | None:
     whole = [result for result in smallest_first(results)
              if result.case.size and not any(size % 4 for size in result.case.shape)]
     cheap = [result for result in whole if result.case.size <= LARGE_SIZE]
-    return cheap[-1] if cheap else next(iter(whole), None)
+    return cheap[-1] if cheap else whole[0] if whole else None
 
 
 def not_on_npu(submission: Submission, results: list[Result], seed: int) -> Json | None:

@@ -78,9 +78,8 @@ def on_slow_cpus(submission: Submission) -> Iterator[Repeat]:
 def sanitized(submission: Submission) -> Repeat | None:
     if not submission.sanitized_elf:
         return None
-    setup = submission.unwatched
-    return Repeat(submission.sanitized_elf, replace(setup, build=replace(setup.build, sanitize=True)),
-                  "with --sanitize", SANITIZED_FACTOR, START_INSTRUCTIONS)
+    return Repeat(submission.sanitized_elf, submission.unwatched, "with --sanitize",
+                  SANITIZED_FACTOR, START_INSTRUCTIONS)
 
 
 def small_ones(results: list[Result]) -> list[Result]:

@@ -2,9 +2,10 @@
 """The checker, as users meet it."""
 
 import re
+import subprocess
 
 import pytest
-from helpers import BOOTS, EXAMPLES, PROGRAMS, ROOT, marked_line
+from helpers import BOOTS, EXAMPLES, PROGRAMS, QEMU, ROOT, assemble, finish, marked_line
 
 WRONG = sorted((PROGRAMS / "misuse").glob("*.c"))
 WARNINGS = {"range-wraps", "empty-command", "done-race", "unproven-wait", "interleaved-use"}
@@ -73,7 +74,7 @@ WAITS = """#define STEP(wait) npu_tmul(0, 0, 8, 0); wait; (void)WORD(NPU_L0C_DAT
         STEP(while (status() != NPU_STATUS_DONE) {});
         npu_clear_done(); STEP(while (!npu_done()) {});
         STEP(while (!npu_done()) {});
-        STEP(while (!(status() & NPU_STATUS_DONE)) {});
+        uint32_t seen; STEP(do seen = status(); while (!(seen & NPU_STATUS_DONE)));
         STEP(while (!(WORD(NPU_REG_STATUS) >> 1 & 1)) {});
         STEP(for (volatile int i = 0; i < 9; i++) {});
         STEP(for (int i = 0; i < 5; i++) WORD(NPU_REG_B_BASE) = 0);
@@ -103,6 +104,19 @@ def test_a_handler_may_poll_and_take_its_turn(npu, program):
             interrupt_with(work); }} return 0; }}""")
     result = npu("exec", source)
     assert result.status == 0 and result.report["findings"] == []
+
+
+@pytest.mark.parametrize("reads, warned", [("", True), ("lw t0, 0x300(s0)", False)])
+def test_a_second_hart_must_wait_until_the_results_are_read(tmp_path, reads, warned):
+    elf = assemble(tmp_path, f"""
+        li s0, 0x20000000; li s1, 0x80300000; csrr t0, mhartid; bnez t0, 1f
+        sw zero, 0x100(s0); {reads}; sw s0, 0(s1); wfi; j .
+        1: lw t0, 0(s1); beqz t0, 1b; sw zero, 0x200(s0); {finish(0)}""")
+    done = subprocess.run([QEMU, "-M", "virt", "-bios", "none", "-nographic", "-smp", "2", "-d",
+                           "guest_errors", "-device", "cod-npu", "-kernel", elf],
+                          stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=60)
+    assert done.returncode == 0 and ("interleaved-use" in done.stderr) == warned
+    assert ("written by the program on hart 1" in done.stderr) == warned
 
 
 def test_warn_gives_the_hardwares_values_and_off_is_silent(npu):

@@ -55,6 +55,7 @@ def test_a_hang_on_a_slow_cpu_fails_and_the_rest_is_skipped(npu, tmp_path):
     assert (result.status, result.report["verdict"]) == (124, "hang")
     assert "hangs on a slow CPU" in first["message"] and "inverted-wait.c:13" in result.out
     assert "inverted-wait.c:" in first["diagnosis"]["source"]
+    assert first["diagnosis"]["kind"] == "hang-on-slow-cpu"
     assert [(case["skipped"], case["passed"]) for case in others] == [(True, False)] * 2
     assert result.out.count("skipped") == 2 and "0 passed, 1 failed, 2 skipped" in result.err
     suite = ElementTree.parse(tmp_path / "x").find("testsuite")

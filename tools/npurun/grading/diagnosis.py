@@ -12,6 +12,9 @@ from .results import Result, diagnosis_of, smallest_first
 from .submission import Submission
 from .verdict import Verdict
 
+SLOW_CPU_HANG = ("The kernel hangs here on a slow CPU (--cpi {}). On such a CPU a command can be "
+                 "over before STATUS is first read, so a loop must not wait for BUSY to become 1.")
+
 
 def _of_finding(finding: Json) -> Json:
     return diagnosis_of(finding["kind"], f"{finding['what']} {finding['remedy']}",
@@ -58,3 +61,6 @@ def diagnose_failures(submission: Submission, results: list[Result], seed: int) 
             elf, setup = result.repeated_with or (submission.elf, submission.unwatched)
             result.diagnosis = overrun or diagnose(elf, setup, result.case.products(seed),
                                                    result.deciding, seed)
+            if result.verdict == "hang" and setup.machine.cpu != submission.setup.machine.cpu:
+                result.diagnosis.update(kind="hang-on-slow-cpu",
+                                        message=SLOW_CPU_HANG.format(setup.machine.cpu.most_cycles))

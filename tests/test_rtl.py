@@ -91,6 +91,15 @@ def test_values_accepts_faster_hardware_without_false_findings(multiply):
         multiply((70, 9, 21), "--kernel", kernel, *variant("busy_early"), "--rtl-check", "values")
 
 
+def test_baselines_run_on_the_same_design(npu):
+    arguments = "suite", "--driver", EXAMPLES / "v1.c", "8x8x8", "--strict"
+    on_model, slower = (npu(*arguments, *design)
+                        for design in ([], [*variant("slower"), "--rtl-check", "values"]))
+    assert on_model.status == slower.status == 0
+    for name, cycles in on_model.report["cases"][0]["baselines"].items():
+        assert slower.report["cases"][0]["baselines"][name] > cycles
+
+
 def test_off_accepts_a_new_register(npu, program, edited):
     design = edited("status_read <= reads && word == STATUS;",
                     "status_read <= reads && (word == STATUS || word == 8);")

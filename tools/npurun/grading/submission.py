@@ -26,11 +26,11 @@ OUR_KERNELS = {"npu_matmul_v1": "npu_matmul_v1", "npu_matmul_v2": "npu_matmul_v2
 
 
 def _is_ours(symbols: Symbols, function: str) -> bool:
-    if symbols.is_ours(HARNESS):
-        return symbols.is_ours(function)
-    # The debug information was stripped. The driver's course functions are weak symbols.
-    return symbols.kind_of(function) == ("W" if function.startswith("npu_matmul") else "T") and (
-        function in OUR_KERNELS)
+    """The driver's course functions are weak symbols. So may the user's be, and then the debug
+    information tells them apart, unless it was stripped."""
+    our_kind = "T" if function.startswith("npu_gemm_") and function in OUR_KERNELS else "W"
+    return symbols.kind_of(function) == our_kind and (symbols.is_ours(function)
+                                                      or not symbols.is_ours(HARNESS))
 
 
 def _build(setup: Setup, function: str, folder: Path) -> Path:

@@ -182,6 +182,30 @@ static NpuDiagnosis blame_inputs(const NpuElement *e, const NpuPart *part,
     return npu_blame_word(e, m, e->row, along, word);
 }
 
+static NpuDiagnosis blame_extra_term(const NpuElement *e, const NpuPart *part)
+{
+    const NpuPass *pass = pass_of(e, part);
+    const NpuWord *input = npu_input_of(e->history, part->term);
+    int k = e->inputs.columns;
+
+    if (!e->inputs.transposed && k % 4 == 0 && e->row + 1 < e->inputs.rows &&
+        npu_matrix_holds(&e->inputs, e->row + 1, 0, input->value)) {
+        return npu_diagnosis("extra-term", pass->moment, "This TMUL adds one "
+                             "step too many to %s: its input is %s, which "
+                             "follows the K = %d elements of row %d.",
+                             npu_own_name(e).text,
+                             npu_word_name(&e->inputs, e->row + 1, 0).text, k,
+                             e->row);
+    }
+    return npu_diagnosis("extra-term", pass->moment, "This TMUL, with C_BASE = "
+                         "%u and %u rows, adds to %s in L0C row %u the "
+                         "products of 0x%08x and the weights 0x%08x. They are "
+                         "not a step of that element.", pass->c_base,
+                         pass->rows, npu_own_name(e).text,
+                         npu_l0c_row_of(e->history, part->term), input->value,
+                         npu_lane_weights(e->history, part->term, part->lane));
+}
+
 NpuDiagnosis npu_blame_operands(const NpuElement *e, const NpuPart *part)
 {
     const NpuWord *input = npu_input_of(e->history, part->term);
@@ -215,10 +239,5 @@ NpuDiagnosis npu_blame_operands(const NpuElement *e, const NpuPart *part)
         due != NPU_NOWHERE) {
         return blame_inputs(e, part, due);
     }
-    return npu_diagnosis("extra-term", pass_of(e, part)->moment, "This TMUL "
-                         "adds to %s, in L0C row %u, the products of 0x%08x "
-                         "and the weights 0x%08x. They are not a step of that "
-                         "element.", npu_own_name(e).text,
-                         npu_l0c_row_of(e->history, part->term), input->value,
-                         npu_lane_weights(e->history, part->term, part->lane));
+    return blame_extra_term(e, part);
 }

@@ -72,8 +72,9 @@ static int own_step(const NpuElement *e, uint32_t term, unsigned lane)
 }
 
 /* Looks back through the L0C row for a step that was hidden before any read. */
-static NpuDiagnosis blame_overwriting(const NpuElement *e, const NpuPart *part)
+NpuDiagnosis npu_blame_overwriting(const NpuElement *e)
 {
+    const NpuPart *part = e->parts;
     const NpuHistory *h = e->history;
     uint32_t guilty = 0, hider = 0;
     int lost = 0;
@@ -122,7 +123,8 @@ static bool is_in_order(const NpuElement *e, uint32_t term, unsigned lane,
     int position = (int)(term - pass->first_term);
     int column = e->column - (int)lane;
 
-    if (column < 0 ||
+    /* A last tile may overlap the one before it. */
+    if (column < 0 || (column % 4 && column + 4 != e->weights.columns) ||
         !npu_matrix_holds(&e->weights, along, column,
                           h->words[pass->weights.word[0]].value)) {
         return false;
@@ -156,13 +158,25 @@ static bool was_read(const NpuElement *e, const NpuPart *part)
     return e->history->terms[part->term].read >> part->lane & 1;
 }
 
+static bool is_read_twice(const NpuElement *e, const NpuTag *read)
+{
+    const NpuResults *results = &e->flow->results;
+
+    for (const NpuTag *tag = results->tags; tag < read; tag++) {
+        if (tag->term == read->term && tag->offset == read->offset) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* The element's own sum exists, but it was given another. */
 static NpuDiagnosis blame_delivery(const NpuElement *e, const NpuPart *own)
 {
     const NpuPart *got = &e->parts[e->part_count - 1];
     NpuName owner = owner_name(e, got->term, got->lane);
 
-    if (was_read(e, own)) {
+    if (was_read(e, own) && !is_read_twice(e, got->read)) {
         return npu_diagnosis("wrong-place", e->store.moment, "This store puts "
                              "%d in %s, but that is the sum for %s, from L0C "
                              "row %u, lane %u. The sum for %s is %d, in row "
@@ -173,7 +187,7 @@ static NpuDiagnosis blame_delivery(const NpuElement *e, const NpuPart *own)
     }
     return npu_diagnosis("wrong-read", got->read->moment, "This reads L0C row "
                          "%u, lane %u, for %s, but that is the sum for %s. The "
-                         "sum for %s is in row %u, lane %u, and is never read.",
+                         "sum for %s is in row %u, lane %u.",
                          npu_row_at(got->read->offset), got->lane,
                          npu_own_name(e).text, owner.text, npu_own_name(e).text,
                          npu_l0c_row_of(e->history, own->term), own->lane);
@@ -217,7 +231,8 @@ static NpuDiagnosis blame_repeat(const NpuElement *e, const NpuPart *part)
                              npu_row_at(part->read->offset));
     }
     return npu_diagnosis("repeated-step", moment_of(e, part->term), "This TMUL "
-                         "adds %s to %s a second time.",
+                         "adds %s to %s, whose sum already has products from "
+                         "that part of K.",
                          step_name(e, part->along).text, npu_own_name(e).text);
 }
 
@@ -226,7 +241,19 @@ static NpuDiagnosis blame_extra(const NpuElement *e, const NpuPart *extra)
 {
     const NpuHistory *h = e->history;
     const NpuPart *own = extra;
+    bool shares_a_read = false;
 
+    for (int i = 0; i < e->part_count; i++) {
+        shares_a_read |= !e->parts[i].wrong && e->parts[i].read == extra->read;
+    }
+    if (!shares_a_read) {
+        return npu_diagnosis("extra-term", extra->read->moment, "This reads "
+                             "L0C row %u, lane %u, and the CPU adds it to %s, "
+                             "but it is a sum for %s.",
+                             npu_row_at(extra->read->offset), extra->lane,
+                             npu_own_name(e).text,
+                             owner_name(e, extra->term, extra->lane).text);
+    }
     while (own < e->parts + e->part_count - 1 && own->wrong) {
         own++;
     }
@@ -288,7 +315,7 @@ NpuDiagnosis npu_blame_sum(const NpuElement *e)
     }
     found = npu_blame_stale_weights(e, bad ? bad : e->parts);
     if (!found.kind) {
-        found = blame_overwriting(e, e->parts);
+        found = npu_blame_overwriting(e);
     }
     if (found.kind) {
         return found;

@@ -73,7 +73,8 @@ static Phrase index_hint(const NpuCall *call, const NpuMatrix *m, int row,
         offset == (j - j % 4 + i % 4) * length + i - i % 4 + j % 4) {
         snprintf(hint.text, sizeof(hint.text),
                  " The index looks transposed: row and column are exchanged.");
-    } else if (offset == 4 * (i * length + j) || offset == 4 * i * length + j) {
+    } else if (i > 0 && (offset == 4 * (i * length + j) ||
+                         offset == 4 * i * length + j)) {
         snprintf(hint.text, sizeof(hint.text), " The index looks 4 times too "
                  "large, as when a uint32_t pointer is moved by bytes.");
     }

@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "npu-element.h"
 
@@ -35,7 +36,7 @@ NpuName npu_element_name(const NpuElement *e, int row, int column)
 NpuName npu_word_name(const NpuMatrix *m, int row, int column)
 {
     int last = column + 3 < m->columns ? column + 3 : m->columns - 1;
-    char span[24];
+    char span[32];
     NpuName name;
 
     if (last > column) {
@@ -166,7 +167,7 @@ static void place_part(NpuElement *e, NpuPart *part)
             added[count++] = along;
         }
         if (part->along == NPU_NOWHERE && along != NPU_NOWHERE) {
-            part->along = along - along % NPU_ARRAY_SIZE;
+            part->along = along >= (int)k ? along - (int)k : 0;
         }
     }
     while (part->wrong && count > 0) {
@@ -214,6 +215,9 @@ bool npu_element_gather(NpuElement *e)
     uint32_t pending[NPU_MOST_PARTS] = { e->store.tag };
     int count = 1;
 
+    e->part_count = e->total_read = 0;
+    e->odd_read = NULL;
+    memset(e->summed, 0, sizeof(e->summed));
     for (int visits = 1; count > 0; visits++) {
         const NpuTag *tag = &e->flow->results.tags[pending[--count]];
 

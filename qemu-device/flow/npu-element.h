@@ -19,7 +19,7 @@ typedef struct NpuPart {
     uint32_t term;
     unsigned lane;
     const NpuTag *read;
-    int along;              /* where along K its first product belongs */
+    int along;              /* where along K its products start */
     bool wrong;             /* it has a product that is not the element's */
     bool repeats;           /* it has a product that an earlier part has */
 } NpuPart;
@@ -81,6 +81,7 @@ NpuDiagnosis npu_diagnosis(const char *kind, uint64_t moment,
 
 /* In npu-blame-sum.c: what is wrong with the parts as a whole. */
 NpuDiagnosis npu_blame_sum(const NpuElement *e);
+NpuDiagnosis npu_blame_overwriting(const NpuElement *e);
 
 /* In npu-blame-operands.c: which operand of one part is wrong. */
 NpuDiagnosis npu_blame_operands(const NpuElement *e, const NpuPart *part);

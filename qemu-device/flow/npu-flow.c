@@ -8,11 +8,15 @@
  */
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "npu-element.h"
 
 /* How many words decide which matrix a kernel sends to L0A. */
 enum { VOTERS = 64 };
+
+/* How many more wrong elements are searched for an earlier cause. */
+enum { MOST_WITNESSES = 256 };
 
 static int32_t word_in(const NpuCall *call, const uint8_t *memory,
                        uint32_t address)
@@ -65,37 +69,43 @@ static NpuDiagnosis blame_stray_store(const NpuFlow *flow)
                          (int32_t)(at - call->c) / 4, call->m, call->n, size);
 }
 
+/* Makes @e the element at @index of C.  False if its value is right. */
+static bool load_element(NpuElement *e, int index)
+{
+    const NpuCall *call = &e->flow->call;
+    uint32_t address = call->c + 4 * index;
+    bool swapped = e->inputs.transposed;
+
+    e->row = swapped ? index % call->n : index / call->n;
+    e->column = swapped ? index / call->n : index % call->n;
+    e->store = store_in_call(e->flow, address);
+    e->actual = word_in(call, call->after, address);
+    e->initial = word_in(call, call->before, address);
+    e->expected = 0;
+    for (int p = 0; p < call->k; p++) {
+        e->expected += npu_matrix_at(&e->inputs, e->row, p) *
+                       npu_matrix_at(&e->weights, p, e->column);
+    }
+    return e->actual != e->expected;
+}
+
 /* Chooses the wrong element that was finished first.  False if none is. */
 static bool choose_element(NpuElement *e)
 {
     const NpuCall *call = &e->flow->call;
-    bool found = false;
+    int chosen = NPU_NOWHERE;
+    uint64_t first = 0;
 
     for (int i = 0; i < call->m * call->n; i++) {
-        uint32_t address = call->c + 4 * i;
-        NpuStore store = store_in_call(e->flow, address);
-        int row = i / call->n, column = i % call->n;
-        int32_t sum = 0;
+        uint64_t moment = store_in_call(e->flow, call->c + 4 * i).moment;
 
-        /* Moment 0, which is never, wraps round to the latest. */
-        if (found && store.moment - 1 >= e->store.moment - 1) {
-            continue;
-        }
-        for (int p = 0; p < call->k; p++) {
-            sum += e->inputs.data[row * call->k + p] *
-                   e->weights.data[p * call->n + column];
-        }
-        if (sum != word_in(call, call->after, address)) {
-            found = true;
-            e->row = row;
-            e->column = column;
-            e->store = store;
-            e->expected = sum;
-            e->actual = word_in(call, call->after, address);
-            e->initial = word_in(call, call->before, address);
+        moment = moment ? moment : UINT64_MAX;
+        if ((chosen == NPU_NOWHERE || moment < first) && load_element(e, i)) {
+            chosen = i;
+            first = moment;
         }
     }
-    return found;
+    return chosen != NPU_NOWHERE && load_element(e, chosen);
 }
 
 static bool has_word(NpuMatrix m, uint32_t word)
@@ -114,7 +124,7 @@ static void choose_roles(NpuElement *e)
 {
     const NpuHistory *h = e->history;
     NpuMatrix a = e->inputs, b = e->weights;
-    int row = e->row, voters = 0, for_swap = 0;
+    int voters = 0, for_swap = 0;
 
     for (uint32_t i = 1; i < h->word_count && voters < VOTERS; i++) {
         const NpuWord *word = &h->words[i];
@@ -129,8 +139,6 @@ static void choose_roles(NpuElement *e)
     if (for_swap > 0) {
         e->inputs = npu_transposed(b);
         e->weights = npu_transposed(a);
-        e->row = e->column;
-        e->column = row;
     }
 }
 
@@ -214,6 +222,26 @@ static NpuDiagnosis blame_arithmetic(const NpuElement *e)
     return only_facts(e, "The CPU computed a part of that value.");
 }
 
+/* Where tiles overlap in L0C, some sums only seem to be stored wrongly. */
+static NpuDiagnosis prefer_overwriting(NpuElement *e, NpuDiagnosis found)
+{
+    const NpuCall *call = &e->flow->call;
+    int witnesses = 0;
+
+    for (int i = 0; i < call->m * call->n && witnesses < MOST_WITNESSES; i++) {
+        if (load_element(e, i) && e->store.tag && npu_element_gather(e) &&
+            e->part_count) {
+            NpuDiagnosis other = npu_blame_overwriting(e);
+
+            if (other.kind && other.moment < found.moment) {
+                found = other;
+            }
+            witnesses++;
+        }
+    }
+    return found;
+}
+
 static NpuDiagnosis blame_element(NpuElement *e)
 {
     uint64_t full = e->flow->full_since;
@@ -240,7 +268,14 @@ static NpuDiagnosis blame_element(NpuElement *e)
                           "equal words to tell which operand is wrong.");
     }
     found = npu_blame_sum(e);
-    return found.kind ? found : only_facts(e, "It comes from L0C.");
+    if (!found.kind) {
+        return only_facts(e, "It comes from L0C.");
+    }
+    if (!strcmp(found.kind, "wrong-place") ||
+        !strcmp(found.kind, "wrong-read")) {
+        return prefer_overwriting(e, found);
+    }
+    return found;
 }
 
 NpuDiagnosis npu_flow_explain(const NpuFlow *flow)
@@ -259,8 +294,8 @@ NpuDiagnosis npu_flow_explain(const NpuFlow *flow)
                               call->m, call->k, false };
     e->weights = (NpuMatrix) { 'B', memory + (call->b - call->start),
                                call->k, call->n, false };
+    choose_roles(e);
     if (choose_element(e) && (e->store.moment || !stray.kind)) {
-        choose_roles(e);
         wrong = blame_element(e);
     }
     free(e);

@@ -16,12 +16,6 @@
         __asm__ volatile("" : : "r"(variable) : "memory");                                         \
     } while (0)
 
-#ifdef NPU_GEMM_POLL
-#define COMMAND_OVER() npu_gemm_wait()
-#else
-#define COMMAND_OVER() true
-#endif
-
 NPU_INLINE void send(uintptr_t to, const int8_t *from, const int first, const int end)
 {
 #pragma GCC unroll 32
@@ -53,7 +47,7 @@ NPU_INLINE bool sum_block(nn_panel_t *panel, const int8_t *weights, const int he
             const bool first = tile == 0;
             const bool last = tile == tiles - 1;
 
-            if (!COMMAND_OVER())
+            if (!npu_gemm_engines_free())
                 return false;
             send(NPU_L0B_DATA(0), weights + NN_TILE_BYTES * tile, 0, 4);
             send(other_half, words, height * tile / tiles, height * (tile + 1) / tiles);
@@ -73,7 +67,7 @@ NPU_INLINE bool sum_block(nn_panel_t *panel, const int8_t *weights, const int he
             else
                 npu_bus_write(NPU_REG_A_BASE, half);
 
-            if (!COMMAND_OVER())
+            if (!npu_gemm_engines_free())
                 return false;
             if (first && __builtin_expect(offset == end, 0))
                 IN_FREE_CYCLE(ahead, panel->next);

@@ -16,13 +16,6 @@
 
 #define MOST_ROWS npu_min(NPU_L0A_DEPTH, NPU_L0C_DEPTH)
 
-/* Hardware with other timing gets a real wait wherever the loop relies on the bus. */
-#ifdef NPU_GEMM_POLL
-#define MAY_START() npu_gemm_wait()
-#else
-#define MAY_START() true
-#endif
-
 /* Sums the inputs up to `end`, four at a time, into lane 0 of L0C. The weights for one step are
  * `pitch` words after those for the step before. `tmul` is the first step's command. */
 typedef bool sum_fn(npu_source_t *weights, ptrdiff_t pitch, const uint8_t *input,
@@ -32,7 +25,7 @@ NPU_INLINE bool sum_rows(npu_source_t *weights, ptrdiff_t pitch, const uint8_t *
                          const uint8_t *end, uint32_t tmul, const int rows)
 {
     for (; input != end; input += 4, weights += pitch, tmul = NPU_CMD_TMUL | NPU_CMD_ACC) {
-        if (!MAY_START())
+        if (!npu_gemm_engines_free())
             return false;
 #pragma GCC unroll 64
         for (int row = 0; row < rows - 1; row++)
@@ -42,7 +35,7 @@ NPU_INLINE bool sum_rows(npu_source_t *weights, ptrdiff_t pitch, const uint8_t *
             npu_bus_write(NPU_L0B_DATA(k), ((const volatile uint8_t *)input)[k]);
         npu_bus_write(NPU_REG_CMD, NPU_CMD_LDTILE);
         npu_bus_write(NPU_L0A_DATA(rows - 1), weights[rows - 1]);
-        if (!MAY_START())
+        if (!npu_gemm_engines_free())
             return false;
         npu_bus_write(NPU_REG_CMD, tmul);
     }

@@ -28,7 +28,7 @@ static int step_writes(const nn_shape_t *shape, int tiles)
 {
     int writes = 7 * tiles;
 
-    for (const nn_block_t *block = shape->blocks; tiles > 0; tiles -= block->tiles) {
+    for (const nn_conv2d_block_t *block = shape->blocks; tiles > 0; tiles -= block->tiles) {
         while (block->tiles > tiles)
             block++;
         writes += shape->height + 1;
@@ -75,7 +75,7 @@ typedef struct {
 static bool run_panel(const nn_conv2d_t *conv, const nn_shape_t *shape, nn_panel_t *panel,
                       int32_t next_panel, int rows, group_t group)
 {
-    const nn_block_t *block = shape->blocks;
+    const nn_conv2d_block_t *block = shape->blocks;
     int channel = 0;
 
     npu_bus_write(NPU_REG_M_ROWS, shape->height - 1);

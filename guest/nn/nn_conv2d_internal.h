@@ -45,11 +45,11 @@ typedef struct {
     int tiles;
     /* Leaves tile t at row t * height of L0C. False if the NPU stays busy. */
     bool (*sum)(nn_panel_t *panel, const int8_t *weights);
-} nn_block_t;
+} nn_conv2d_block_t;
 
 typedef struct {
     int height;
-    nn_block_t blocks[4]; /* from the widest down to one tile */
+    nn_conv2d_block_t blocks[4]; /* from the widest down to one tile */
 } nn_shape_t;
 
 /* From the shortest to the tallest, and then one of height 0. */

@@ -29,6 +29,20 @@ enum {
     NPU_TMUL_MAX_ROWS = 64,
 };
 
+/*
+ * Depths in rows.  Each is a power of two, because row numbers wrap around.
+ * The smallest buffer holds one tile.
+ */
+enum {
+    NPU_MIN_DEPTH = 4,
+    NPU_L0A_DEFAULT_DEPTH = 64,
+    NPU_L0A_MAX_DEPTH = 64,
+    NPU_L0B_DEFAULT_DEPTH = 4,
+    NPU_L0B_MAX_DEPTH = 64,
+    NPU_L0C_DEFAULT_DEPTH = 64,
+    NPU_L0C_MAX_DEPTH = 2048,
+};
+
 /* A row of L0A or L0B holds int8 values, and a row of L0C int32 values. */
 enum {
     NPU_INPUT_ROW_BYTES = NPU_ARRAY_SIZE,

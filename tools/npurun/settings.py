@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .build.guest import Target
+from .depths import Depths
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Machine:
     learn_io: bool = True
     direct_mmio: bool = True
     junk_seed: int | None = None  # for RAM that nothing has loaded, which is otherwise zero
+    depths: Depths = Depths()
 
     def without_wave(self) -> "Machine":
         return replace(self, rtl=replace(self.rtl, wave=None)) if self.rtl else self
@@ -52,7 +54,7 @@ class Machine:
     def target(self, project_cflags: tuple[str, ...] = ()) -> Target:
         # npu_gemm relies on the course's timing unless it is told to poll.
         polls = self.rtl is not None and self.rtl.check != "exact"
-        return Target(self.boot, self.isa, project_cflags, polls)
+        return Target(self.boot, self.isa, project_cflags, polls, depths=self.depths)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .. import paths
+from ..depths import BUFFERS, Depths
 from ..formats import files
 from ..report import Failure
 from . import cache, toolchain
@@ -30,6 +31,7 @@ class Target:
     project_cflags: tuple[str, ...] = ()  # the user's flags for the project's own sources
     polls: bool = False  # npu_gemm polls, and does not rely on the course's timing
     timer: str = ""  # on the board: mtime, cycle or an address
+    depths: Depths = Depths()
 
     @property
     def name(self) -> str:
@@ -45,7 +47,9 @@ class CompileError(Failure):
 
 
 def _settings(target: Target, ram_end: int | None = None) -> Settings:
+    depths = target.depths.changed()
     return {"NPU_PLATFORM": target.platform, "NPU_ISA": target.isa, "NPU_TIMER": target.timer,
+            **{f"NPU_{buffer.upper()}_DEPTH": depths.get(buffer, "") for buffer in BUFFERS},
             "NPU_POLL": "1" if target.polls else "", "NPU_RAM_END": hex(ram_end) if ram_end else ""}
 
 

@@ -12,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
+from ..depths import BUFFERS, Depths, allowed
 from ..emulator import cpus
 from ..formats import files
 from ..report import Failure
@@ -112,6 +113,32 @@ def build_of(arguments: Namespace) -> Build:
     return Build(tuple(arguments.driver), tuple(arguments.cflags), arguments.sanitize)
 
 
+def depth(buffer: str) -> Callable[[str], int]:
+    def rows(text: str) -> int:
+        choices = allowed(buffer)
+        if text not in map(str, choices):
+            raise argparse.ArgumentTypeError(
+                f"{text} is not a power of two from {choices[0]} to {choices[-1]}")
+        return int(text)
+
+    return rows
+
+
+def add_depths(parser: Parser) -> None:
+    add = parser.add_argument_group("the rows in your NPU's buffers").add_argument
+    for buffer in BUFFERS:
+        add(f"--{buffer}-depth", type=depth(buffer), metavar="ROWS",
+            help=f"a power of two up to {allowed(buffer)[-1]} (default {getattr(Depths, buffer)})")
+
+
+def given_depths(arguments: Namespace) -> dict[str, int]:
+    return {buffer: rows for buffer in BUFFERS if (rows := getattr(arguments, f"{buffer}_depth"))}
+
+
+def depths_of(arguments: Namespace) -> Depths:
+    return Depths(**given_depths(arguments))
+
+
 def add_design(parser: Parser) -> None:
     add = parser.add_argument_group("your own Verilog").add_argument
     add("--rtl", type=Path, action="append", metavar="PATH",
@@ -141,6 +168,7 @@ def misuse_of(arguments: Namespace) -> str:
 def add_setup(parser: Parser) -> None:
     add_build(parser)
     add_design(parser)
+    add_depths(parser)
     add = parser.add_argument_group("the machine").add_argument
     add("--boot", choices=["bare", "opensbi"], default="bare",
         help="M-mode (default), or S-mode under OpenSBI")
@@ -176,7 +204,8 @@ def setup_of(arguments: Namespace) -> Setup:
                       arguments.board, cpu, misuse_of(arguments), design_of(arguments),
                       learn_io=os.environ.get("NPU_LEARN_IO") != "off",
                       direct_mmio=os.environ.get("NPU_DIRECT_MMIO") != "off",
-                      junk_seed=BOARD_JUNK_SEED if arguments.board else None)
+                      junk_seed=BOARD_JUNK_SEED if arguments.board else None,
+                      depths=depths_of(arguments))
     debugger = None
     if arguments.gdb or arguments.attach or arguments.gdb_port:
         debugger = Debugger(arguments.gdb_port, arguments.attach)

@@ -11,7 +11,7 @@ from ..calibration import loops
 from ..definitions import ABI, BOARD_RAM_END, HARDWARE, RAM_BASE, START_ADDRESSES
 from ..formats import files
 from ..report import Failure, Report, say
-from .arguments import RESULT_SUFFIXES, Parser, add_build
+from .arguments import RESULT_SUFFIXES, Parser, add_build, add_depths, depths_of
 
 RV32I = set("""
     add addi and andi auipc beq bge bgeu blt bltu bne ebreak ecall fence jal jalr lb lbu lh lhu lui
@@ -57,6 +57,7 @@ def add_arguments(parser: Parser) -> None:
         help="instead of FILEs: loops that measure your CPU, for the calibrate command")
     add("--board", action="store_true", help=argparse.SUPPRESS)
     add_build(parser)
+    add_depths(parser)
 
 
 def _instructions(elf: Path) -> dict[str, str]:
@@ -86,7 +87,8 @@ def run(arguments: argparse.Namespace, report: Report) -> None:
     if not arguments.calibrate and not arguments.inputs:
         raise Failure("usage", "name a FILE to build, or give --calibrate")
     with files.private_folder() as folder:
-        target = guest.Target(arguments.target, arguments.isa, timer=arguments.timer or "")
+        target = guest.Target(arguments.target, arguments.isa, timer=arguments.timer or "",
+                              depths=depths_of(arguments))
         elf = (loops.build(target, folder) if arguments.calibrate
                else guest.user_program(sources, target, arguments.cflags, folder))
         used = _instructions(elf)

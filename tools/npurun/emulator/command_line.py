@@ -65,6 +65,7 @@ def for_run(program: Program, machine: Machine, max_cycles: int | None, probes: 
                            machine.junk_seed)
     ram_size = ram.size if ram else DEFAULT_SIZE
     npu = f"cod-npu,misuse={machine.misuse},report=report"
+    npu += "".join(f",{buffer}-depth={rows}" for buffer, rows in machine.depths.changed().items())
     supervisor = f"cod-supervisor,max-cycles={max_cycles or 0}"
     arguments = [
         "-M", "virt", "-nodefaults", "-no-user-config", "-display", "none",

@@ -123,7 +123,7 @@ static void choose_changes(NpuShape shape, const NpuTraffic *t,
 NpuAdvice npu_advise(NpuShape shape, const NpuTraffic *t,
                      const NpuTightLoop *tight)
 {
-    NpuAdvice advice = { .floor = npu_bus_floor(shape) };
+    NpuAdvice advice = { .floor = npu_bus_floor(shape, t->depths) };
     double l0a, l0b;
 
     advice.swapped = !covers(shape, t) && covers(npu_swapped(shape), t);

@@ -38,6 +38,6 @@ static inline NpuShape npu_swapped(NpuShape shape)
     return (NpuShape) { shape.n, shape.m, shape.k };
 }
 
-uint64_t npu_bus_floor(NpuShape shape);
+uint64_t npu_bus_floor(NpuShape shape, NpuDepths depths);
 
 #endif

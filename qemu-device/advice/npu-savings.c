@@ -111,12 +111,12 @@ NpuSaving npu_saving_of_blocks(NpuIdea idea, NpuShape shape,
     double tiles_now = (double)t->tmul_rows / larger(t->count[NPU_FOR_L0A], 1);
     NpuSaving best = { .idea = idea };
 
-    for (unsigned most = NPU_ARRAY_SIZE; most <= NPU_L0C_ROWS;
+    for (unsigned most = NPU_ARRAY_SIZE; most <= npu_tallest_tmul(t->depths);
          most += NPU_ARRAY_SIZE) {
         unsigned rows = smaller(most, shape.m);
         double mean_rows = (double)shape.m / divide_up(shape.m, rows);
 
-        for (unsigned tiles = 1; rows * tiles <= NPU_L0C_ROWS &&
+        for (unsigned tiles = 1; rows * tiles <= t->depths.l0c &&
                                  tiles <= npu_words(shape.n); tiles++) {
             bool taller = mean_rows > rows_now, wider = tiles >= tiles_now + 1;
             double cycles = with_blocks(shape, t, rows, tiles);

@@ -6,9 +6,9 @@
 
 #include "npu-traffic.h"
 
-void npu_traffic_start(NpuTraffic *t, NpuMoment now)
+void npu_traffic_start(NpuTraffic *t, NpuDepths depths, NpuMoment now)
 {
-    *t = (NpuTraffic) { .start = now, .end = now };
+    *t = (NpuTraffic) { .depths = depths, .start = now, .end = now };
 }
 
 NpuPurpose npu_purpose(const NpuCore *npu, const NpuAccess *access)
@@ -17,12 +17,12 @@ NpuPurpose npu_purpose(const NpuCore *npu, const NpuAccess *access)
     uint32_t word;
 
     if (!access->write) {
-        return npu_in_l0c(offset) ? NPU_FOR_RESULT : NPU_FOR_POLL;
+        return npu_in_l0c(npu, offset) ? NPU_FOR_RESULT : NPU_FOR_POLL;
     }
-    if (npu_in_l0a(offset)) {
+    if (npu_in_l0a(npu, offset)) {
         return NPU_FOR_L0A;
     }
-    if (npu_in_l0b(offset)) {
+    if (npu_in_l0b(npu, offset)) {
         return NPU_FOR_WEIGHTS;
     }
     word = npu_bus_word(npu, access);
@@ -32,7 +32,7 @@ NpuPurpose npu_purpose(const NpuCore *npu, const NpuAccess *access)
                word & NPU_LDTILE ? NPU_FOR_LDTILE : NPU_FOR_REGISTER;
     }
     if (npu_is_parameter(offset) &&
-        (word & npu_parameter_mask(offset)) == npu_peek(npu, offset, 4)) {
+        (word & npu_parameter_mask(npu, offset)) == npu_peek(npu, offset, 4)) {
         return NPU_FOR_NOTHING;
     }
     return NPU_FOR_REGISTER;

@@ -36,6 +36,7 @@ typedef struct NpuMoment {
 } NpuMoment;
 
 typedef struct NpuTraffic {
+    NpuDepths depths;
     NpuMoment start;
     NpuMoment end;          /* the last access, unless the owner moves it on */
     uint64_t accesses;
@@ -46,7 +47,7 @@ typedef struct NpuTraffic {
     bool polling;
 } NpuTraffic;
 
-void npu_traffic_start(NpuTraffic *t, NpuMoment now);
+void npu_traffic_start(NpuTraffic *t, NpuDepths depths, NpuMoment now);
 
 /* @npu is the state before the access. */
 NpuPurpose npu_purpose(const NpuCore *npu, const NpuAccess *access);

@@ -17,9 +17,10 @@ static unsigned check_command(const NpuCore *npu, uint32_t word, uint64_t cycle)
     unsigned busy = npu_busy_engines(npu, cycle);
     bool ldtile = asked & ~busy & NPU_LDTILE;
     bool tmul = asked & ~busy & NPU_TMUL;
-    bool rows_wrap = npu->a_base + npu->m_rows >= NPU_L0A_ROWS ||
-                     npu->c_base + npu->m_rows >= NPU_L0C_ROWS;
-    bool tile_wraps = npu->b_base + NPU_ARRAY_SIZE > NPU_L0B_ROWS;
+    NpuDepths depths = npu->depths;
+    bool rows_wrap = npu_wraps(npu->a_base, npu->m_rows + 1, depths.l0a) ||
+                     npu_wraps(npu->c_base, npu->m_rows + 1, depths.l0c);
+    bool tile_wraps = npu_wraps(npu->b_base, NPU_ARRAY_SIZE, depths.l0b);
 
     return raise_if(asked == 0, NPU_EMPTY_COMMAND) |
            raise_if(asked == (NPU_LDTILE | NPU_TMUL), NPU_BOTH_COMMANDS) |
@@ -45,11 +46,11 @@ static unsigned check_write(const NpuCore *npu, const NpuAccess *access)
     uint64_t cycle = access->cycle;
     uint32_t word;
 
-    if (npu_in_l0a(offset)) {
+    if (npu_in_l0a(npu, offset)) {
         return raise_if(npu_l0a_pending(npu, npu_row_at(offset), cycle),
                         NPU_L0A_OVERWRITTEN);
     }
-    if (npu_in_l0b(offset)) {
+    if (npu_in_l0b(npu, offset)) {
         return raise_if(l0b_pending(npu, npu_row_at(offset), cycle),
                         NPU_L0B_OVERWRITTEN);
     }
@@ -62,14 +63,14 @@ static unsigned check_write(const NpuCore *npu, const NpuAccess *access)
                         NPU_DONE_RACE);
     }
     if (npu_is_parameter(offset)) {
-        return raise_if(word & ~npu_parameter_mask(offset),
+        return raise_if(word & ~npu_parameter_mask(npu, offset),
                         NPU_VALUE_TRUNCATED);
     }
     return NPU_KIND_BIT(NPU_IGNORED_WRITE);
 }
 
-/* The lanes of a row that will be known by @cycle. */
-static unsigned known_by(const NpuCore *npu, unsigned row, uint64_t cycle)
+static unsigned known_after_steps(const NpuCore *npu, unsigned row,
+                                  uint64_t cycle)
 {
     NpuCore future = *npu;
 
@@ -77,15 +78,29 @@ static unsigned known_by(const NpuCore *npu, unsigned row, uint64_t cycle)
     return future.l0c[row].known;
 }
 
+/* The known lanes of a row in @cycle, by when the TMUL's row @i has landed. */
+static unsigned known_by(const NpuCore *npu, unsigned row, unsigned i,
+                         uint64_t cycle)
+{
+    const NpuTmul *tmul = &npu->tmul;
+
+    /* The state is large, so it is copied only if the sums are not ready. */
+    if (!tmul->whole) {
+        return known_after_steps(npu, row, cycle);
+    }
+    return tmul->sums[i].known &
+           (tmul->acc ? npu->l0c[row].known : NPU_ALL_LANES);
+}
+
 static unsigned check_l0c_read(const NpuCore *npu, const NpuAccess *access)
 {
     const NpuTmul *tmul = &npu->tmul;
     uint64_t cycle = npu_l0c_read_cycle(npu, access->cycle);
     unsigned row = npu_row_at(access->offset);
-    unsigned i = (row - tmul->c_base) % NPU_L0C_ROWS;
+    unsigned i = npu_wrap(row - tmul->c_base, npu->depths.l0c);
     bool pending = tmul->active && i >= tmul->landed && i < tmul->rows;
     bool early = pending && tmul->start + NPU_LAND_DELAY + i >= cycle;
-    unsigned known = pending && !early ? known_by(npu, row, cycle)
+    unsigned known = pending && !early ? known_by(npu, row, i, cycle)
                                        : npu->l0c[row].known;
 
     return raise_if(early, NPU_L0C_READ_EARLY) |
@@ -99,8 +114,8 @@ unsigned npu_check(const NpuCore *npu, const NpuAccess *access)
         return check_write(npu, access) |
                raise_if(access->size < 4, NPU_NARROW_ACCESS);
     }
-    if (npu_in_l0c(access->offset)) {
+    if (npu_in_l0c(npu, access->offset)) {
         return check_l0c_read(npu, access);
     }
-    return raise_if((access->offset & ~3u) != NPU_STATUS, NPU_READ_HANGS);
+    return raise_if(access->offset != NPU_STATUS, NPU_READ_HANGS);
 }

@@ -52,7 +52,7 @@ typedef struct NpuFinding {
     const char *level;
     char what[NPU_TEXT_SIZE];
     const char *board;
-    const char *remedy;
+    char remedy[NPU_TEXT_SIZE];
 } NpuFinding;
 
 /* The kinds that @access raises, as a set of NPU_KIND_BIT(). */
@@ -62,15 +62,18 @@ unsigned npu_check(const NpuCore *npu, const NpuAccess *access);
 void npu_explain(const NpuCore *npu, const NpuAccess *access, NpuKind kind,
                  NpuFinding *finding);
 
-/* Fills in all but finding->what. */
+/* Fills in all but finding->what, and a remedy that depends on the depths. */
 void npu_describe_kind(NpuKind kind, NpuFinding *finding);
 
 /* The part of npu_explain() for NPU_UNINITIALISED. */
 void npu_explain_junk(const NpuCore *npu, const NpuAccess *access,
                       NpuFinding *finding);
 
+void npu_set_remedy(NpuFinding *finding, const char *text);
+
 /* "A_BASE", "L0A row 3" and so on. */
-void npu_describe_place(uint32_t offset, char *text, size_t size);
+void npu_describe_place(const NpuCore *npu, uint32_t offset, char *text,
+                        size_t size);
 
 /* The latest command of one engine (a bit of CMD), with its parameters. */
 void npu_describe_command(const NpuCore *npu, unsigned engine,

@@ -80,9 +80,9 @@ void npu_explain_junk(const NpuCore *npu, const NpuAccess *access,
         junk->cause = NPU_JUNK_UNRECORDED;
     }
     if (junk->cause != NPU_JUNK_UNRECORDED) {
-        finding->remedy = remedies[junk->cause];
+        npu_set_remedy(finding, remedies[junk->cause]);
     }
-    npu_describe_place(access->offset, place, sizeof(place));
+    npu_describe_place(npu, access->offset, place, sizeof(place));
     describe_cause(junk, cause, sizeof(cause));
     snprintf(finding->what, sizeof(finding->what), "%s is read, but %s.",
              place, cause);

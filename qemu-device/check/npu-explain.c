@@ -14,7 +14,7 @@
 static const struct {
     const char *name;
     const char *board;
-    const char *remedy;
+    const char *remedy;     /* NULL if it depends on the depths */
 } kinds[NPU_KIND_COUNT] = {
     [NPU_READ_HANGS] = {
         "read-hangs",
@@ -25,8 +25,6 @@ static const struct {
     [NPU_IGNORED_WRITE] = {
         "ignored-write",
         "The NPU ignores the write.",
-        "Check the address: L0A has 64 words and L0B has 4. To clear L0C, "
-        "run the first TMUL without ACC.",
     },
     [NPU_NARROW_ACCESS] = {
         "narrow-access",
@@ -83,14 +81,10 @@ static const struct {
         "value-truncated",
         "The register keeps only the low bits, and the next command uses that "
         "value.",
-        "A_BASE and C_BASE take a row from 0 to 63, and B_BASE a row from 0 "
-        "to 3. M_ROWS takes the number of rows minus one, from 0 to 63.",
     },
     [NPU_RANGE_WRAPS] = {
         "range-wraps",
         "After the last row, the command continues from row 0.",
-        "A_BASE or C_BASE plus the number of rows should be at most 64, and "
-        "B_BASE should be 0.",
     },
     [NPU_EMPTY_COMMAND] = {
         "empty-command",
@@ -118,7 +112,8 @@ static const struct {
     },
 };
 
-void npu_describe_place(uint32_t offset, char *text, size_t size)
+void npu_describe_place(const NpuCore *npu, uint32_t offset, char *text,
+                        size_t size)
 {
     static const char *const registers[] = {
         "CMD", "STATUS", "A_BASE", "B_BASE", "C_BASE", "M_ROWS",
@@ -126,10 +121,10 @@ void npu_describe_place(uint32_t offset, char *text, size_t size)
 
     if (offset < NPU_M_ROWS + 4) {
         snprintf(text, size, "%s", registers[offset / 4]);
-    } else if (npu_in_l0a(offset) || npu_in_l0b(offset)) {
-        snprintf(text, size, "%s row %u", npu_in_l0a(offset) ? "L0A" : "L0B",
+    } else if (npu_in_l0a(npu, offset) || npu_in_l0b(npu, offset)) {
+        snprintf(text, size, "%s row %u", offset < NPU_L0B ? "L0A" : "L0B",
                  npu_row_at(offset));
-    } else if (npu_in_l0c(offset)) {
+    } else if (npu_in_l0c(npu, offset)) {
         snprintf(text, size, "L0C row %u lane %u", npu_row_at(offset),
                  npu_lane_at(offset));
     } else {
@@ -180,8 +175,8 @@ static void describe_wrap(const NpuCore *npu, const NpuAccess *access,
                           char *text, size_t size)
 {
     unsigned started = access->value & ~npu_busy_engines(npu, access->cycle);
-    bool in_l0a = npu->a_base + npu->m_rows >= NPU_L0A_ROWS;
-    bool in_l0b = npu->b_base + NPU_ARRAY_SIZE > NPU_L0B_ROWS;
+    bool in_l0a = npu_wraps(npu->a_base, npu->m_rows + 1, npu->depths.l0a);
+    bool in_l0b = npu_wraps(npu->b_base, NPU_ARRAY_SIZE, npu->depths.l0b);
 
     if ((started & NPU_LDTILE) && in_l0b) {
         snprintf(text, size, "An LDTILE from B_BASE %d runs past the end of "
@@ -201,13 +196,19 @@ static void describe(const NpuCore *npu, const NpuAccess *access, NpuKind kind,
     char place[32];
     char command[160];
 
-    npu_describe_place(access->offset, place, sizeof(place));
+    npu_describe_place(npu, access->offset, place, sizeof(place));
     npu_describe_command(npu, engine, command, sizeof(command));
 
     switch (kind) {
     case NPU_READ_HANGS:
-        snprintf(text, size, "The program reads %s, which cannot be read.",
-                 place);
+        if (npu_reads_inside_status(access)) {
+            snprintf(text, size, "The program reads byte %" PRIu32 " of "
+                     "STATUS, which can be read only from its first byte.",
+                     access->offset - NPU_STATUS);
+        } else {
+            snprintf(text, size, "The program reads %s, which cannot be read.",
+                     place);
+        }
         break;
     case NPU_IGNORED_WRITE:
         snprintf(text, size, "The program writes %s, which cannot be written.",
@@ -242,7 +243,7 @@ static void describe(const NpuCore *npu, const NpuAccess *access, NpuKind kind,
     case NPU_VALUE_TRUNCATED:
         snprintf(text, size, "%s is written with %" PRId32 ", which is "
                  "truncated to %" PRIu32 ".", place, (int32_t)word,
-                 word & npu_parameter_mask(access->offset));
+                 word & npu_parameter_mask(npu, access->offset));
         break;
     case NPU_RANGE_WRAPS:
         describe_wrap(npu, access, text, size);
@@ -257,12 +258,69 @@ static void describe(const NpuCore *npu, const NpuAccess *access, NpuKind kind,
     }
 }
 
+static void remedy_truncation(NpuDepths depths, char *text, size_t size)
+{
+    snprintf(text, size, "A_BASE takes a row from 0 to %" PRIu32 ", B_BASE "
+             "from 0 to %" PRIu32 " and C_BASE from 0 to %" PRIu32 ". M_ROWS "
+             "takes the number of rows minus one, from 0 to %u.",
+             depths.l0a - 1, depths.l0b - 1, depths.l0c - 1,
+             npu_tallest_tmul(depths) - 1);
+}
+
+static void remedy_read(NpuDepths depths, const NpuAccess *access, char *text,
+                        size_t size)
+{
+    uint32_t offset = access->offset;
+
+    if (npu_reads_inside_status(access)) {
+        snprintf(text, size, "Read STATUS as a whole word, through a volatile "
+                 "uint32_t pointer.");
+    } else if (offset >= NPU_L0C && npu_row_at(offset) < NPU_L0C_MAX_DEPTH) {
+        snprintf(text, size, "Check the address: this would be row %u of L0C, "
+                 "which has %" PRIu32 " rows of four words. If your NPU has "
+                 "more, give --l0c-depth.", npu_row_at(offset), depths.l0c);
+    }
+}
+
+/* Writes the remedies that depend on the depths or on the address. */
+static void remedy(NpuDepths depths, const NpuAccess *access, NpuKind kind,
+                   char *text, size_t size)
+{
+    switch (kind) {
+    case NPU_READ_HANGS:
+        remedy_read(depths, access, text, size);
+        break;
+    case NPU_IGNORED_WRITE:
+        snprintf(text, size, "Check the address: L0A has %" PRIu32 " words and "
+                 "L0B has %" PRIu32 ". To clear L0C, run the first TMUL "
+                 "without ACC.", depths.l0a, depths.l0b);
+        break;
+    case NPU_VALUE_TRUNCATED:
+        remedy_truncation(depths, text, size);
+        break;
+    case NPU_RANGE_WRAPS:
+        snprintf(text, size, "With the number of rows added, A_BASE should be "
+                 "at most %" PRIu32 " and C_BASE at most %" PRIu32 ". B_BASE "
+                 "should be %s%" PRIu32 ".", depths.l0a, depths.l0c,
+                 depths.l0b > NPU_ARRAY_SIZE ? "at most " : "",
+                 depths.l0b - NPU_ARRAY_SIZE);
+        break;
+    default:
+        break;
+    }
+}
+
+void npu_set_remedy(NpuFinding *finding, const char *text)
+{
+    snprintf(finding->remedy, sizeof(finding->remedy), "%s", text);
+}
+
 void npu_describe_kind(NpuKind kind, NpuFinding *finding)
 {
     finding->kind = kinds[kind].name;
     finding->level = NPU_KIND_BIT(kind) & NPU_ERRORS ? "error" : "warning";
     finding->board = kinds[kind].board;
-    finding->remedy = kinds[kind].remedy;
+    npu_set_remedy(finding, kinds[kind].remedy ? kinds[kind].remedy : "");
 }
 
 void npu_explain(const NpuCore *npu, const NpuAccess *access, NpuKind kind,
@@ -273,5 +331,7 @@ void npu_explain(const NpuCore *npu, const NpuAccess *access, NpuKind kind,
         npu_explain_junk(npu, access, finding);
     } else {
         describe(npu, access, kind, finding->what, sizeof(finding->what));
+        remedy(npu->depths, access, kind, finding->remedy,
+               sizeof(finding->remedy));
     }
 }

@@ -17,12 +17,13 @@ static void describe_context(unsigned context, char *text, size_t size)
 }
 
 void npu_turns_explain(const NpuTurns *turns, unsigned context,
-                       const NpuAccess *access, NpuFinding *finding)
+                       const NpuCore *npu, const NpuAccess *access,
+                       NpuFinding *finding)
 {
     char place[32], user[48], owner[48];
 
     npu_describe_kind(NPU_INTERLEAVED_USE, finding);
-    npu_describe_place(access->offset, place, sizeof(place));
+    npu_describe_place(npu, access->offset, place, sizeof(place));
     describe_context(context, user, sizeof(user));
     describe_context(turns->owner, owner, sizeof(owner));
     if (access->write) {

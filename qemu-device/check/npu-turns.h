@@ -62,6 +62,7 @@ static inline void npu_turns_follow(NpuTurns *turns, unsigned context,
 }
 
 void npu_turns_explain(const NpuTurns *turns, unsigned context,
-                       const NpuAccess *access, NpuFinding *finding);
+                       const NpuCore *npu, const NpuAccess *access,
+                       NpuFinding *finding);
 
 #endif

@@ -35,16 +35,16 @@ bool npu_waits_would_race(const NpuWaits *waits, const NpuCore *npu,
     }
     if (waits->engine == NPU_LDTILE) {
         i = npu_l0b_turn(npu, npu_row_at(offset));
-        return access->write && npu_in_l0b(offset) && i < NPU_ARRAY_SIZE &&
-               NPU_FETCH_DELAY + i > waits->age;
+        return access->write && npu_in_l0b(npu, offset) &&
+               i < NPU_ARRAY_SIZE && NPU_FETCH_DELAY + i > waits->age;
     }
     if (access->write) {
-        i = (npu_row_at(offset) - tmul->a_base) % NPU_L0A_ROWS;
-        return npu_in_l0a(offset) && i < tmul->rows &&
+        i = npu_wrap(npu_row_at(offset) - tmul->a_base, npu->depths.l0a);
+        return npu_in_l0a(npu, offset) && i < tmul->rows &&
                NPU_FETCH_DELAY + i > waits->age;
     }
-    i = (npu_row_at(offset) - tmul->c_base) % NPU_L0C_ROWS;
-    return npu_in_l0c(offset) && i < tmul->rows &&
+    i = npu_wrap(npu_row_at(offset) - tmul->c_base, npu->depths.l0c);
+    return npu_in_l0c(npu, offset) && i < tmul->rows &&
            NPU_LAND_DELAY + i >= l0c_read_age(waits, tmul);
 }
 
@@ -81,7 +81,7 @@ void npu_waits_follow(NpuWaits *waits, const NpuCore *npu,
     if (!access->write) {
         if (access->offset == NPU_STATUS) {
             follow_poll(waits, reply->value, ignores_busy);
-        } else if (npu_in_l0c(access->offset)) {
+        } else if (npu_in_l0c(npu, access->offset)) {
             waits->age = l0c_read_age(waits, &npu->tmul);
         }
     } else if (access->offset == NPU_CMD) {
@@ -103,7 +103,7 @@ void npu_waits_explain(const NpuWaits *waits, const NpuCore *npu,
     char command[128];
 
     npu_describe_kind(NPU_UNPROVEN_WAIT, finding);
-    npu_describe_place(access->offset, place, sizeof(place));
+    npu_describe_place(npu, access->offset, place, sizeof(place));
     npu_describe_command(npu, waits->engine, command, sizeof(command));
     snprintf(finding->what, sizeof(finding->what),
              "This %s of %s must wait for %s, but %s. The fastest CPU gets "
@@ -113,7 +113,7 @@ void npu_waits_explain(const NpuWaits *waits, const NpuCore *npu,
              ? "the DONE that the program tested was set by an earlier command"
              : "no read of STATUS has shown that it is over", waits->age);
     if (waits->trusted_stale_done) {
-        finding->remedy = "Clear DONE before each command, or wait until BUSY "
-                          "is 0 instead.";
+        npu_set_remedy(finding, "Clear DONE before each command, or wait "
+                       "until BUSY is 0 instead.");
     }
 }

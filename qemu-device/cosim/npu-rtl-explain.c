@@ -32,7 +32,7 @@ void npu_rtl_note_tmul(NpuRtl *rtl, const NpuCore *npu)
     const NpuTmul *tmul = &npu->tmul;
 
     for (unsigned i = 0; i < tmul->rows; i++) {
-        unsigned row = (tmul->c_base + i) % NPU_L0C_ROWS;
+        unsigned row = npu_wrap(tmul->c_base + i, npu->depths.l0c);
         NpuRowOrigin *origin = &rtl->origins[row];
 
         if (!tmul->acc) {
@@ -40,7 +40,7 @@ void npu_rtl_note_tmul(NpuRtl *rtl, const NpuCore *npu)
         }
         origin->tmuls++;
         origin->cycle = tmul->start;
-        origin->a_row = (tmul->a_base + i) % NPU_L0A_ROWS;
+        origin->a_row = npu_wrap(tmul->a_base + i, npu->depths.l0a);
         origin->acc = tmul->acc;
         origin->input = npu->l0a[origin->a_row];
         origin->before = npu->l0c[row];
@@ -176,7 +176,7 @@ void npu_rtl_explain(const NpuRtl *rtl, const NpuCore *npu,
     char place[32];
 
     *difference = (NpuDifference) { .found = true };
-    npu_describe_place(offset, place, sizeof(place));
+    npu_describe_place(npu, offset, place, sizeof(place));
     if (access->write) {
         snprintf(difference->access, NPU_TEXT_SIZE, "a write of 0x%08" PRIx32
                  " to %s", access->value, place);
@@ -194,7 +194,7 @@ void npu_rtl_explain(const NpuRtl *rtl, const NpuCore *npu,
     if (access->write) {
         return;
     }
-    if (npu_in_l0c(offset) && rtl->origins[npu_row_at(offset)].tmuls) {
+    if (npu_in_l0c(npu, offset) && rtl->origins[npu_row_at(offset)].tmuls) {
         const NpuRowOrigin *origin = &rtl->origins[npu_row_at(offset)];
 
         describe_origin(origin, npu_lane_at(offset), difference->command,

@@ -55,7 +55,7 @@ static bool differs(const NpuRtl *rtl, const NpuCore *npu,
         return rtl->check == NPU_RTL_OFF || !model.hangs;
     }
     return rtl->check == NPU_RTL_VALUES && !access->write &&
-           npu_in_l0c(offset) && model.value != actual.value &&
+           npu_in_l0c(npu, offset) && model.value != actual.value &&
            (npu->l0c[npu_row_at(offset)].known >> npu_lane_at(offset) & 1);
 }
 

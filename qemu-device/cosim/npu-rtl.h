@@ -38,7 +38,7 @@ typedef struct NpuRowOrigin {
 typedef struct NpuRtl {
     const NpuRtlLibrary *library;
     NpuRtlCheck check;
-    NpuRowOrigin origins[NPU_L0C_ROWS];
+    NpuRowOrigin origins[NPU_L0C_MAX_DEPTH];
 } NpuRtl;
 
 /* Each text is a single line.  The last two may be empty. */

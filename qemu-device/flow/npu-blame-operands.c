@@ -37,8 +37,9 @@ NpuDiagnosis npu_blame_stale_weights(const NpuElement *e, const NpuPart *part)
     uint32_t waiting = 0;
     bool newer = false;
 
-    for (unsigned k = 0; k < NPU_L0B_ROWS; k++) {
-        const NpuWord *word = npu_word_at(e->history, NPU_L0B + 4 * k,
+    for (unsigned k = 0; k < NPU_ARRAY_SIZE; k++) {
+        unsigned row = npu_wrap(pass->next_b_base + k, e->history->depths.l0b);
+        const NpuWord *word = npu_word_at(e->history, NPU_L0B + 4 * row,
                                           pass->moment);
 
         waiting |= (word->value >> 8 * part->lane & 0xff) << 8 * k;
@@ -76,7 +77,7 @@ static NpuDiagnosis blame_order(const NpuElement *e, const NpuMatrix *m,
 {
     return npu_diagnosis("row-order", word->moment, "%s row %u gets %s, but %s "
                          "needs %s there. The rows are in the wrong order.",
-                         npu_in_l0a(word->offset) ? "L0A" : "L0B",
+                         word->offset < NPU_L0B ? "L0A" : "L0B",
                          npu_row_at(word->offset),
                          npu_word_name(m, has, column).text,
                          npu_own_name(e).text,
@@ -108,10 +109,11 @@ static NpuDiagnosis blame_weights(const NpuElement *e, const NpuPart *part,
     if (weight_of(e, part, k)->moment < e->flow->call.moment) {
         return npu_diagnosis("stale-weights", pass->weights.moment, "This "
                              "LDTILE should load %s for %s, but the kernel has "
-                             "not written L0B row %d.",
+                             "not written L0B row %u.",
                              npu_word_name(m, along + k, column).text,
                              npu_own_name(e).text,
-                             (pass->weights.b_base + k) % NPU_L0B_ROWS);
+                             npu_wrap(pass->weights.b_base + k,
+                                      e->history->depths.l0b));
     }
     for (int other = k + 1; other < NPU_ARRAY_SIZE; other++) {
         for (int has = along; has < along + 4 && has < m->rows; has++) {
@@ -121,7 +123,7 @@ static NpuDiagnosis blame_weights(const NpuElement *e, const NpuPart *part,
                                   weight_of(e, part, other)->value)) {
                 continue;
             }
-            if (pass->weights.b_base) {
+            if (pass->weights.b_base % NPU_ARRAY_SIZE) {
                 return npu_diagnosis("row-order", pass->weights.moment, "This "
                                      "LDTILE starts at B_BASE = %u, so it "
                                      "loads %s where %s needs %s.",
@@ -144,12 +146,13 @@ static NpuDiagnosis blame_inputs(const NpuElement *e, const NpuPart *part,
     const NpuWord *word = npu_input_of(e->history, part->term);
     const NpuMatrix *m = &e->inputs;
     int position = (int)(part->term - pass->first_term);
-    unsigned used = (pass->a_base + position) % NPU_L0A_ROWS;
+    int depth = (int)e->history->depths.l0a;
+    unsigned used = npu_wrap(pass->a_base + position, depth);
     bool stale = word->moment < e->flow->call.moment ||
                  is_left_over(e, part, false);
 
-    for (int i = 0; i < NPU_L0A_ROWS; i++) {
-        unsigned row = (pass->a_base + i) % NPU_L0A_ROWS;
+    for (int i = 0; i < depth; i++) {
+        unsigned row = npu_wrap(pass->a_base + i, depth);
         const NpuWord *other = npu_word_at(e->history, NPU_L0A + 4 * row,
                                            pass->moment);
 

@@ -44,7 +44,7 @@ static NpuOrigin owner_of(const NpuElement *e, uint32_t term)
     for (unsigned k = 0; k < NPU_ARRAY_SIZE; k++) {
         tmul.weights[k] = h->words[npu_pass_of(h, term)->weights.word[k]].value;
     }
-    if (npu_blocks_init(&blocks, e->inputs, e->weights)) {
+    if (npu_blocks_init(&blocks, e->history->depths, e->inputs, e->weights)) {
         npu_blocks_tmul(&blocks, &tmul);
     }
     npu_blocks_free(&blocks);

@@ -139,7 +139,7 @@ NpuDiagnosis npu_blame_word(const NpuElement *e, const NpuMatrix *m, int row,
 
     snprintf(fact.text, sizeof(fact.text), "%s row %u gets 0x%08x, but %s "
              "needs %s there, which is 0x%08x.",
-             npu_in_l0a(word->offset) ? "L0A" : "L0B", npu_row_at(word->offset),
+             word->offset < NPU_L0B ? "L0A" : "L0B", npu_row_at(word->offset),
              word->value, npu_own_name(e).text,
              npu_word_name(m, row, column).text, right);
     if (word->value == __builtin_bswap32(right)) {

@@ -37,9 +37,9 @@ static bool is_used(const NpuBlocks *s, const Reading *r, int row)
     return s->used[bit / 8] >> bit % 8 & 1;
 }
 
-bool npu_blocks_init(NpuBlocks *s, NpuMatrix a, NpuMatrix b)
+bool npu_blocks_init(NpuBlocks *s, NpuDepths depths, NpuMatrix a, NpuMatrix b)
 {
-    *s = (NpuBlocks) { .a = a, .b = b };
+    *s = (NpuBlocks) { .depths = depths, .a = a, .b = b };
     s->used = calloc(used_bit(s, blocks_in(b.rows), 0, 0) / 8 + 1, 1);
     return s->used;
 }
@@ -50,9 +50,9 @@ void npu_blocks_free(NpuBlocks *s)
     s->used = NULL;
 }
 
-void npu_blocks_write(NpuBlocks *s, uint32_t offset)
+void npu_blocks_write(NpuBlocks *s, const NpuCore *npu, uint32_t offset)
 {
-    if (npu_in_l0a(offset)) {
+    if (npu_in_l0a(npu, offset)) {
         s->l0a[npu_row_at(offset)].known = false;
     }
 }
@@ -64,12 +64,13 @@ void npu_blocks_ldtile(NpuBlocks *s)
 
 static NpuOrigin held(const NpuBlocks *s, const NpuBlocksTmul *t, unsigned i)
 {
-    return s->l0a[(t->a_base + i) % NPU_L0A_ROWS];
+    return s->l0a[npu_wrap(t->a_base + i, s->depths.l0a)];
 }
 
 static NpuOrigin summed(const NpuBlocks *s, const NpuBlocksTmul *t, unsigned i)
 {
-    return t->acc ? s->l0c[(t->c_base + i) % NPU_L0C_ROWS] : (NpuOrigin) { 0 };
+    return t->acc ? s->l0c[npu_wrap(t->c_base + i, s->depths.l0c)]
+                  : (NpuOrigin) { 0 };
 }
 
 static bool allows(NpuOrigin origin, int row, int block)
@@ -196,14 +197,14 @@ unsigned npu_blocks_tmul(NpuBlocks *s, const NpuBlocksTmul *t)
         s->weights = (NpuOrigin) { true, r.step, r.tile };
     }
     for (unsigned i = 0; i < t->rows; i++) {
-        NpuOrigin *sum = &s->l0c[(t->c_base + i) % NPU_L0C_ROWS];
+        NpuOrigin *sum = &s->l0c[npu_wrap(t->c_base + i, s->depths.l0c)];
 
         *sum = (NpuOrigin) { 0 };
         if (r.found && r.row[i] != NO_ROW) {
             size_t bit = used_bit(s, r.step, r.tile, r.row[i]);
 
             s->used[bit / 8] |= 1 << bit % 8;
-            s->l0a[(t->a_base + i) % NPU_L0A_ROWS] =
+            s->l0a[npu_wrap(t->a_base + i, s->depths.l0a)] =
                 (NpuOrigin) { true, r.row[i], r.step };
             *sum = (NpuOrigin) { true, r.row[i], r.tile };
         }

@@ -33,22 +33,24 @@ typedef struct NpuBlocksTmul {
 } NpuBlocksTmul;
 
 typedef struct NpuBlocks {
+    NpuDepths depths;
     NpuMatrix a;
     NpuMatrix b;
     uint8_t *used;          /* one bit for each step, tile and row */
 
-    NpuOrigin l0a[NPU_L0A_ROWS];
+    NpuOrigin l0a[NPU_L0A_MAX_DEPTH];
     NpuOrigin weights;      /* and the rows of L0B that they were loaded from */
-    NpuOrigin l0c[NPU_L0C_ROWS];
+    NpuOrigin l0c[NPU_L0C_MAX_DEPTH];
     bool guessed;           /* some choice was between equally good blocks */
 } NpuBlocks;
 
 /* The matrices' data must outlive @blocks.  False if memory runs out. */
-bool npu_blocks_init(NpuBlocks *blocks, NpuMatrix a, NpuMatrix b);
+bool npu_blocks_init(NpuBlocks *blocks, NpuDepths depths, NpuMatrix a,
+                     NpuMatrix b);
 void npu_blocks_free(NpuBlocks *blocks);
 
 /* Call these for each write, and for each command that the NPU accepts. */
-void npu_blocks_write(NpuBlocks *blocks, uint32_t offset);
+void npu_blocks_write(NpuBlocks *blocks, const NpuCore *npu, uint32_t offset);
 void npu_blocks_ldtile(NpuBlocks *blocks);
 
 /* Updates the origins, and returns how many of the rows it recognised. */

@@ -128,7 +128,7 @@ static void choose_roles(NpuElement *e)
 
     for (uint32_t i = 1; i < h->word_count && voters < VOTERS; i++) {
         const NpuWord *word = &h->words[i];
-        bool input = npu_in_l0a(word->offset);
+        bool input = word->offset < NPU_L0B;
 
         if (word->moment > e->flow->call.moment && word->value) {
             for_swap += has_word(npu_transposed(input ? b : a), word->value) -

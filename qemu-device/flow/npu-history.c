@@ -8,13 +8,13 @@
 
 #include "npu-history.h"
 
-bool npu_history_init(NpuHistory *h)
+bool npu_history_init(NpuHistory *h, NpuDepths depths)
 {
     *h = (NpuHistory) {
         .words = calloc(NPU_MOST_RECORDS, sizeof(NpuWord)),
         .passes = calloc(NPU_MOST_RECORDS, sizeof(NpuPass)),
         .terms = calloc(NPU_MOST_RECORDS, sizeof(NpuTerm)),
-        .word_count = 1, .pass_count = 1, .term_count = 1,
+        .word_count = 1, .pass_count = 1, .term_count = 1, .depths = depths,
     };
     return h->words && h->passes && h->terms;
 }
@@ -23,22 +23,23 @@ static void add_ldtile(NpuHistory *h, const NpuCore *npu, uint64_t moment)
 {
     h->weights = (NpuWeights) { .moment = moment, .b_base = npu->b_base };
     for (unsigned k = 0; k < NPU_ARRAY_SIZE; k++) {
-        h->weights.word[k] = h->l0b[(npu->b_base + k) % NPU_L0B_ROWS];
+        h->weights.word[k] = h->l0b[npu_wrap(npu->b_base + k, h->depths.l0b)];
     }
 }
 
-static void add_tmul(NpuHistory *h, const NpuTmul *tmul, uint64_t moment)
+static void add_tmul(NpuHistory *h, const NpuCore *npu, uint64_t moment)
 {
+    const NpuTmul *tmul = &npu->tmul;
+
     h->passes[h->pass_count] = (NpuPass) {
         moment, h->weights, h->term_count,
-        tmul->a_base, tmul->c_base, tmul->rows, tmul->acc,
+        tmul->a_base, tmul->c_base, tmul->rows, tmul->acc, npu->b_base,
     };
     for (unsigned i = 0; i < tmul->rows; i++) {
-        uint32_t *sum = &h->l0c[(tmul->c_base + i) % NPU_L0C_ROWS];
+        uint32_t input = h->l0a[npu_wrap(tmul->a_base + i, h->depths.l0a)];
+        uint32_t *sum = &h->l0c[npu_wrap(tmul->c_base + i, h->depths.l0c)];
 
-        h->terms[h->term_count] = (NpuTerm) {
-            h->pass_count, h->l0a[(tmul->a_base + i) % NPU_L0A_ROWS], *sum, 0,
-        };
+        h->terms[h->term_count] = (NpuTerm) { h->pass_count, input, *sum, 0 };
         *sum = h->term_count++;
     }
     h->pass_count++;
@@ -67,10 +68,10 @@ uint32_t npu_history_add(NpuHistory *h, const NpuCore *npu,
         return 0;
     }
     if (!access->write) {
-        return npu_in_l0c(offset) ? add_read(h, offset) : 0;
+        return npu_in_l0c(npu, offset) ? add_read(h, offset) : 0;
     }
-    if (npu_in_l0a(offset) || npu_in_l0b(offset)) {
-        uint32_t *rows = npu_in_l0a(offset) ? h->l0a : h->l0b;
+    if (npu_in_l0a(npu, offset) || npu_in_l0b(npu, offset)) {
+        uint32_t *rows = npu_in_l0a(npu, offset) ? h->l0a : h->l0b;
 
         rows[npu_row_at(offset)] = h->word_count;
         h->words[h->word_count++] =
@@ -78,7 +79,7 @@ uint32_t npu_history_add(NpuHistory *h, const NpuCore *npu,
     }
     /* The counters leave out a command that was dropped. */
     if (npu->count.tmul != h->tmuls) {
-        add_tmul(h, &npu->tmul, moment);
+        add_tmul(h, npu, moment);
     }
     if (npu->count.ldtile != h->ldtiles) {
         add_ldtile(h, npu, moment);

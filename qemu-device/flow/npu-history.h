@@ -34,9 +34,10 @@ typedef struct NpuPass {
     NpuWeights weights;
     uint32_t first_term;
     uint8_t a_base;
-    uint8_t c_base;
+    uint16_t c_base;
     uint8_t rows;
     bool acc;
+    uint8_t next_b_base;                /* B_BASE when the TMUL started */
 } NpuPass;
 
 /* One row of a TMUL. */
@@ -55,17 +56,18 @@ typedef struct NpuHistory {
     uint32_t pass_count;
     uint32_t term_count;
     bool full;
+    NpuDepths depths;
 
     uint64_t ldtiles;                   /* the NPU's counters, when last seen */
     uint64_t tmuls;
-    uint32_t l0a[NPU_L0A_ROWS];         /* words */
-    uint32_t l0b[NPU_L0B_ROWS];
-    uint32_t l0c[NPU_L0C_ROWS];         /* the latest terms */
+    uint32_t l0a[NPU_L0A_MAX_DEPTH];         /* words */
+    uint32_t l0b[NPU_L0B_MAX_DEPTH];
+    uint32_t l0c[NPU_L0C_MAX_DEPTH];         /* the latest terms */
     NpuWeights weights;
 } NpuHistory;
 
 /* False if memory runs out. */
-bool npu_history_init(NpuHistory *history);
+bool npu_history_init(NpuHistory *history, NpuDepths depths);
 
 /* Call this after each access.  For a read of L0C, it returns the term. */
 uint32_t npu_history_add(NpuHistory *history, const NpuCore *npu,
@@ -95,7 +97,7 @@ static inline unsigned npu_l0c_row_of(const NpuHistory *h, uint32_t term)
 {
     const NpuPass *pass = npu_pass_of(h, term);
 
-    return (pass->c_base + term - pass->first_term) % NPU_L0C_ROWS;
+    return npu_wrap(pass->c_base + term - pass->first_term, h->depths.l0c);
 }
 
 #endif

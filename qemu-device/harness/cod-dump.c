@@ -29,11 +29,11 @@ static QList *cod_dump_rows(const NpuRow *rows, unsigned count)
     return list;
 }
 
-static QList *cod_dump_sums(const NpuSums *sums)
+static QList *cod_dump_sums(const NpuSums *sums, unsigned count)
 {
     QList *list = qlist_new();
 
-    for (unsigned i = 0; i < NPU_L0C_ROWS; i++) {
+    for (unsigned i = 0; i < count; i++) {
         QList *row = qlist_new();
 
         for (unsigned j = 0; j < NPU_ARRAY_SIZE; j++) {
@@ -75,9 +75,9 @@ QDict *cod_dump_state(CodNpuHwState *hw)
     qdict_put_int(dict, "b_base", npu->b_base);
     qdict_put_int(dict, "c_base", npu->c_base);
     qdict_put_int(dict, "m_rows", npu->m_rows);
-    qdict_put(dict, "l0a", cod_dump_rows(npu->l0a, NPU_L0A_ROWS));
-    qdict_put(dict, "l0b", cod_dump_rows(npu->l0b, NPU_L0B_ROWS));
+    qdict_put(dict, "l0a", cod_dump_rows(npu->l0a, npu->depths.l0a));
+    qdict_put(dict, "l0b", cod_dump_rows(npu->l0b, npu->depths.l0b));
     qdict_put(dict, "weights", cod_dump_rows(npu->weights, NPU_ARRAY_SIZE));
-    qdict_put(dict, "l0c", cod_dump_sums(npu->l0c));
+    qdict_put(dict, "l0c", cod_dump_sums(npu->l0c, npu->depths.l0c));
     return dict;
 }

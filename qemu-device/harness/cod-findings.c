@@ -67,7 +67,7 @@ static void cod_findings_explain(const CodFindings *s, const NpuCore *core,
     if (kind == NPU_UNPROVEN_WAIT) {
         npu_waits_explain(&s->waits, core, access, finding);
     } else if (kind == NPU_INTERLEAVED_USE) {
-        npu_turns_explain(&s->turns, s->context, access, finding);
+        npu_turns_explain(&s->turns, s->context, core, access, finding);
     } else {
         npu_explain(core, access, kind, finding);
     }
@@ -253,15 +253,21 @@ bool cod_findings_realize(CodFindings *s, CodNpuHwState *npu, CodReport *report,
     return true;
 }
 
+static void cod_copy_text(char copy[NPU_TEXT_SIZE], const char *text)
+{
+    const char *valid_end;
+
+    g_strlcpy(copy, text, NPU_TEXT_SIZE);
+    if (!g_utf8_validate(copy, -1, &valid_end)) {
+        copy[valid_end - copy] = '\0'; /* cut in a character */
+    }
+}
+
 void cod_findings_from_guest(CodFindings *s, GStrv texts, uint64_t cycle)
 {
-    NpuFinding finding = {
-        .kind = texts[0], .level = "error",
-        .board = texts[2], .remedy = texts[3],
-    };
+    NpuFinding finding = { texts[0], "error", .board = texts[2] };
     uint32_t pc = cod_cpu_access_pc(current_cpu);
     bool checking = s->observer.before_access;
-    const char *valid_end;
     CodPlace *place;
 
     g_strfreev(s->guest_texts);
@@ -270,10 +276,8 @@ void cod_findings_from_guest(CodFindings *s, GStrv texts, uint64_t cycle)
         s->stopped = false;
         return;
     }
-    g_strlcpy(finding.what, texts[1], sizeof(finding.what));
-    if (!g_utf8_validate(finding.what, -1, &valid_end)) {
-        finding.what[valid_end - finding.what] = '\0'; /* cut in a character */
-    }
+    cod_copy_text(finding.what, texts[1]);
+    cod_copy_text(finding.remedy, texts[3]);
 
     /* One instruction reports all of the guest's kinds. */
     place = cod_findings_place(s, 0, pc ^ g_str_hash(finding.kind));

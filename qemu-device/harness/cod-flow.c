@@ -109,7 +109,7 @@ static void cod_flow_after_access(CodNpuObserver *observer, const NpuCore *core,
     CodFlow *s = container_of(observer, CodFlow, observer);
     uint32_t term = npu_history_add(&s->flow.history, core, access, s->moment);
 
-    if (!access->write && npu_in_l0c(access->offset)) {
+    if (!access->write && npu_in_l0c(core, access->offset)) {
         npu_results_read(&s->flow.results, (NpuTag) {
             .moment = s->moment, .offset = access->offset, .term = term,
             .value = access->size == 4 ? reply->value :
@@ -159,7 +159,7 @@ bool cod_flow_realize(CodFlow *s, CodNpuHwState *npu, CodReport *report,
         error_setg(errp, "flow-kernel needs a machine with one hart");
         return false;
     }
-    if (!npu_history_init(&s->flow.history) ||
+    if (!npu_history_init(&s->flow.history, npu->core.depths) ||
         !npu_results_init(&s->flow.results)) {
         error_setg(errp, "there is not enough memory for flow-kernel");
         return false;

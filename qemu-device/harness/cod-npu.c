@@ -90,7 +90,8 @@ static void cod_npu_realize(DeviceState *dev, Error **errp)
         error_setg(errp, "at most one " TYPE_COD_NPU " device is permitted");
         return;
     }
-    if (!cod_clock_realize(&s->clock, hw, errp) ||
+    if (!cod_npu_hw_realize(hw, errp) ||
+        !cod_clock_realize(&s->clock, hw, errp) ||
         !cod_timer_realize(&s->timer, OBJECT(s), &s->clock, errp) ||
         !cod_findings_realize(&s->findings, hw, &s->report, &s->run, errp) ||
         !cod_rtl_realize(&s->rtl, hw, &s->report, &s->run, errp) ||
@@ -121,17 +122,19 @@ static int cod_npu_pre_load(void *opaque)
     CodNpuState *s = opaque;
 
     s->loaded_cpu = false;
+    cod_npu_hw_pre_load(COD_NPU_HW(s));
     return 0;
 }
 
 static int cod_npu_post_load(void *opaque, int version_id)
 {
     CodNpuState *s = opaque;
+    Error *err = NULL;
 
     /* Any open regions belong to the guest that ran before the load. */
     cod_regions_drop_open(&s->regions);
-    if (!cod_npu_hw_state_valid(COD_NPU_HW(s))) {
-        error_report(TYPE_COD_NPU ": the saved state is damaged");
+    if (!cod_npu_hw_post_load(COD_NPU_HW(s), &err)) {
+        error_reportf_err(err, TYPE_COD_NPU ": ");
         return -EINVAL;
     }
     if (s->clock.described && !s->loaded_cpu) {
@@ -193,6 +196,7 @@ static const VMStateDescription vmstate_cod_npu = {
     },
     .subsections = (const VMStateDescription * const []) {
         &vmstate_cod_npu_cpu,
+        &vmstate_cod_npu_depths,
         NULL
     }
 };

@@ -96,7 +96,8 @@ static void cod_products_close(CodProducts *s)
 static void cod_products_start(CodProducts *s)
 {
     s->current.region = cod_regions_innermost(s->regions);
-    npu_traffic_start(&s->current.traffic, cod_products_now(s));
+    npu_traffic_start(&s->current.traffic, s->clock->npu->core.depths,
+                      cod_products_now(s));
 }
 
 void cod_products_name(CodProducts *s, NpuShape shape)

@@ -103,17 +103,17 @@ static void cod_profiler_trap(void *opaque, CPUState *cs, const CodTrap *trap)
     cod_profiler_settle(opaque);
 }
 
-static CodPart cod_profiler_part(const NpuAccess *access)
+static CodPart cod_profiler_part(const NpuCore *core, const NpuAccess *access)
 {
     uint32_t offset = access->offset;
 
-    if (access->write && offset >= NPU_L0A && offset < NPU_L0A_END) {
+    if (access->write && npu_in_l0a(core, offset)) {
         return COD_PART_WRITE_A;
     }
-    if (access->write && offset >= NPU_L0B && offset < NPU_L0B_END) {
+    if (access->write && npu_in_l0b(core, offset)) {
         return COD_PART_WRITE_B;
     }
-    if (!access->write && offset >= NPU_L0C && offset < NPU_L0C_END) {
+    if (!access->write && npu_in_l0c(core, offset)) {
         return COD_PART_READ_RESULTS;
     }
     if (!access->write && offset / 4 == NPU_STATUS / 4) {
@@ -133,7 +133,7 @@ static void cod_profiler_accessed(CodNpuObserver *observer, const NpuCore *core,
 
     s->waited += took;
     s->running->uses_npu = true;
-    s->running_part = cod_profiler_part(access);
+    s->running_part = cod_profiler_part(core, access);
     s->part_ticks[s->running_part] -= wait * CPU_TICKS_PER_CYCLE;
     s->part_ticks[COD_PART_BUS_WAIT] += wait * CPU_TICKS_PER_CYCLE;
 }

@@ -55,7 +55,7 @@ static void cod_recorder_after_access(CodNpuObserver *observer,
     NpuEvent event = { NPU_EVENT_ACCESS, *access, *reply };
 
     /* The format has only whole words, so record the word on the bus. */
-    if (access->size < 4) {
+    if (access->size < 4 && !npu_reads_inside_status(access)) {
         event.access.offset &= ~3u;
         event.access.value = npu_bus_word(core, access);
         event.reply.value = npu_peek(core, event.access.offset, 4);
@@ -86,11 +86,17 @@ static void cod_recorder_after_reset(CodNpuObserver *observer, uint64_t cycle)
 void cod_recorder_realize(CodRecorder *s, CodNpuHwState *npu,
                           const CodClock *clock)
 {
+    NpuDepths depths = npu->core.depths;
+
     if (!qemu_chr_fe_backend_connected(&s->chr)) {
         return;
     }
     s->clock = clock;
     s->text = g_string_new("# Bus trace of a cod-npu run.\n");
+    if (!npu_depths_are_default(depths)) {
+        g_string_append_printf(s->text, "#@ 0 depths %u %u %u\n", depths.l0a,
+                               depths.l0b, depths.l0c);
+    }
     s->observer.after_access = cod_recorder_after_access;
     s->observer.needs_bql = cod_recorder_needs_bql;
     s->observer.after_reset = cod_recorder_after_reset;

@@ -12,6 +12,8 @@
 
 #include "qemu/osdep.h"
 #include "qemu/module.h"
+#include "qapi/error.h"
+#include "hw/qdev-properties.h"
 #include "cod-npu-hw.h"
 #include "trace.h"
 
@@ -207,6 +209,37 @@ static void cod_npu_hw_reset_hold(Object *obj, ResetType type)
     trace_cod_npu_reset(cycle);
 }
 
+static bool cod_npu_hw_check_depth(const char *name, uint32_t depth,
+                                   uint32_t most, Error **errp)
+{
+    if (!npu_depth_valid(depth, most)) {
+        error_setg(errp, "%s must be a power of two from %d to %" PRIu32,
+                   name, NPU_MIN_DEPTH, most);
+        return false;
+    }
+    return true;
+}
+
+bool cod_npu_hw_realize(CodNpuHwState *s, Error **errp)
+{
+    NpuDepths d = s->core.depths;
+
+    return cod_npu_hw_check_depth("l0a-depth", d.l0a, NPU_L0A_MAX_DEPTH,
+                                  errp) &&
+           cod_npu_hw_check_depth("l0b-depth", d.l0b, NPU_L0B_MAX_DEPTH,
+                                  errp) &&
+           cod_npu_hw_check_depth("l0c-depth", d.l0c, NPU_L0C_MAX_DEPTH, errp);
+}
+
+static const Property cod_npu_hw_properties[] = {
+    DEFINE_PROP_UINT32("l0a-depth", CodNpuHwState, core.depths.l0a,
+                       NPU_L0A_DEFAULT_DEPTH),
+    DEFINE_PROP_UINT32("l0b-depth", CodNpuHwState, core.depths.l0b,
+                       NPU_L0B_DEFAULT_DEPTH),
+    DEFINE_PROP_UINT32("l0c-depth", CodNpuHwState, core.depths.l0c,
+                       NPU_L0C_DEFAULT_DEPTH),
+};
+
 static void cod_npu_hw_init(Object *obj)
 {
     CodNpuHwState *s = COD_NPU_HW(obj);
@@ -226,6 +259,14 @@ static void cod_npu_hw_class_init(ObjectClass *oc, void *data)
     dc->desc = "Teaching NPU with a 4x4 int8 systolic array";
     rc->phases.hold = cod_npu_hw_reset_hold;
     set_bit(DEVICE_CATEGORY_MISC, dc->categories);
+
+    device_class_set_props(dc, cod_npu_hw_properties);
+    object_class_property_set_description(oc, "l0a-depth",
+        "Rows of L0A, a power of two");
+    object_class_property_set_description(oc, "l0b-depth",
+        "Rows of L0B, a power of two");
+    object_class_property_set_description(oc, "l0c-depth",
+        "Rows of L0C, a power of two");
 }
 
 static const TypeInfo cod_npu_hw_types[] = {

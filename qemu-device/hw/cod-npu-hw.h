@@ -80,9 +80,14 @@ struct CodNpuHwState {
     QemuSeqLock changes;
     bool being_copied;
 
+    NpuDepths saved_depths;     /* those of the state being migrated */
+
     CodNpuBus bus;
     NpuCore core;
 };
+
+/* A subtype calls this first, when it is realized. */
+bool cod_npu_hw_realize(CodNpuHwState *s, Error **errp);
 
 void cod_npu_hw_set_clock(CodNpuHwState *s, CodNpuClock *clock);
 void cod_npu_hw_set_backend(CodNpuHwState *s, CodNpuBackend *backend);
@@ -91,9 +96,14 @@ void cod_npu_hw_add_observer(CodNpuHwState *s, CodNpuObserver *observer);
 /* Copies the state as it is in the current cycle, and changes nothing. */
 void cod_npu_hw_copy_state(CodNpuHwState *s, NpuCore *copy);
 
-/* A subtype migrates these two, and checks the state after loading them. */
+/*
+ * A subtype migrates these, the last as a subsection, and calls the functions
+ * before and after loading them.
+ */
 extern const VMStateDescription vmstate_cod_npu_bus;
 extern const VMStateDescription vmstate_cod_npu_core;
-bool cod_npu_hw_state_valid(const CodNpuHwState *s);
+extern const VMStateDescription vmstate_cod_npu_depths;
+void cod_npu_hw_pre_load(CodNpuHwState *s);
+bool cod_npu_hw_post_load(CodNpuHwState *s, Error **errp);
 
 #endif

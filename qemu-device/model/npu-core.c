@@ -9,13 +9,13 @@
 
 static uint32_t stored_word(const NpuCore *npu, uint32_t offset)
 {
-    if (npu_in_l0c(offset)) {
+    if (npu_in_l0c(npu, offset)) {
         return npu->l0c[npu_row_at(offset)].lane[npu_lane_at(offset)];
     }
-    if (npu_in_l0a(offset)) {
+    if (npu_in_l0a(npu, offset)) {
         return npu->l0a[npu_row_at(offset)].word;
     }
-    if (npu_in_l0b(offset)) {
+    if (npu_in_l0b(npu, offset)) {
         return npu->l0b[npu_row_at(offset)].word;
     }
     switch (offset) {
@@ -45,7 +45,6 @@ uint32_t npu_peek(const NpuCore *npu, uint32_t offset, unsigned size)
 static void write_register(NpuCore *npu, uint32_t offset, uint32_t word,
                            uint64_t cycle)
 {
-    uint8_t parameter = word & npu_parameter_mask(offset);
     unsigned accepted;
 
     switch (offset) {
@@ -61,16 +60,16 @@ static void write_register(NpuCore *npu, uint32_t offset, uint32_t word,
         }
         break;
     case NPU_A_BASE:
-        npu->a_base = parameter;
+        npu->a_base = word & npu_parameter_mask(npu, NPU_A_BASE);
         break;
     case NPU_B_BASE:
-        npu->b_base = parameter;
+        npu->b_base = word & npu_parameter_mask(npu, NPU_B_BASE);
         break;
     case NPU_C_BASE:
-        npu->c_base = parameter;
+        npu->c_base = word & npu_parameter_mask(npu, NPU_C_BASE);
         break;
     case NPU_M_ROWS:
-        npu->m_rows = parameter;
+        npu->m_rows = word & npu_parameter_mask(npu, NPU_M_ROWS);
         break;
     default:
         break;
@@ -88,7 +87,7 @@ static NpuReply bus_write(NpuCore *npu, const NpuAccess *access)
     uint64_t cycle = access->cycle;
     uint32_t word = npu_bus_word(npu, access);
 
-    if (npu_in_l0a(offset)) {
+    if (npu_in_l0a(npu, offset)) {
         unsigned row = npu_row_at(offset);
 
         if (!npu->tmul.whole || npu_l0a_pending(npu, row, cycle)) {
@@ -96,7 +95,7 @@ static NpuReply bus_write(NpuCore *npu, const NpuAccess *access)
             npu_switch_tmul_to_steps(npu);
         }
         npu->l0a[row] = (NpuRow) { word, true };
-    } else if (npu_in_l0b(offset)) {
+    } else if (npu_in_l0b(npu, offset)) {
         if (npu->ldtile.active) {
             npu_advance(npu, cycle + 1);
         }
@@ -124,7 +123,7 @@ static NpuReply bus_read(NpuCore *npu, const NpuAccess *access)
 {
     NpuReply reply = { 0 };
 
-    if (npu_in_l0c(access->offset)) {
+    if (npu_in_l0c(npu, access->offset)) {
         uint64_t cycle = npu_l0c_read_cycle(npu, access->cycle);
 
         npu_advance(npu, cycle);
@@ -132,7 +131,7 @@ static NpuReply bus_read(NpuCore *npu, const NpuAccess *access)
     } else {
         npu_advance(npu, access->cycle + 1);
         reply.ack = access->cycle + 2;
-        reply.hangs = (access->offset & ~3u) != NPU_STATUS;
+        reply.hangs = access->offset != NPU_STATUS;
     }
     reply.value = npu_peek(npu, access->offset, access->size);
     npu->count.reads++;
@@ -150,7 +149,7 @@ void npu_reset(NpuCore *npu, uint64_t cycle)
 
     npu_advance(npu, cycle + 1);
     for (unsigned i = tmul->landed; tmul->active && i < tmul->rows; i++) {
-        unsigned row = (tmul->c_base + i) % NPU_L0C_ROWS;
+        unsigned row = npu_wrap(tmul->c_base + i, npu->depths.l0c);
 
         npu->l0c[row].known = 0;
         npu_note_cut_short(npu, row);
@@ -175,7 +174,7 @@ uint64_t npu_idle_cycle(const NpuCore *npu)
 
 static bool ldtile_valid(const NpuCore *npu)
 {
-    return npu->ldtile.b_base < NPU_L0B_ROWS &&
+    return npu->ldtile.b_base < npu->depths.l0b &&
            npu->ldtile.start < npu->cycle &&
            npu->cycle <= npu_ldtile_last_busy(npu) + 1;
 }
@@ -184,8 +183,8 @@ static bool tmul_valid(const NpuCore *npu)
 {
     const NpuTmul *tmul = &npu->tmul;
 
-    return tmul->a_base < NPU_L0A_ROWS && tmul->c_base < NPU_L0C_ROWS &&
-           tmul->rows >= 1 && tmul->rows <= NPU_TMUL_MAX_ROWS &&
+    return tmul->a_base < npu->depths.l0a && tmul->c_base < npu->depths.l0c &&
+           tmul->rows >= 1 && tmul->rows <= npu_tallest_tmul(npu->depths) &&
            tmul->landed <= tmul->rows && tmul->start < npu->cycle &&
            npu->cycle <= npu_tmul_last_busy(npu) + 1 &&
            !(tmul->whole && npu->ldtile.active);
@@ -194,8 +193,9 @@ static bool tmul_valid(const NpuCore *npu)
 bool npu_valid(const NpuCore *npu)
 {
     return npu->cycle < NPU_CYCLE_MAX &&
-           npu->a_base < NPU_L0A_ROWS && npu->b_base < NPU_L0B_ROWS &&
-           npu->c_base < NPU_L0C_ROWS && npu->m_rows < NPU_TMUL_MAX_ROWS &&
+           npu->a_base < npu->depths.l0a && npu->b_base < npu->depths.l0b &&
+           npu->c_base < npu->depths.l0c &&
+           npu->m_rows < npu_tallest_tmul(npu->depths) &&
            (!npu->ldtile.active || ldtile_valid(npu)) &&
            (!npu->tmul.active || tmul_valid(npu));
 }

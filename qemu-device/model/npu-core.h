@@ -17,7 +17,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "npu-map.h"
+#include "npu-depths.h"
 
 /* Far enough below 2^64 that no sum of cycles can wrap. */
 #define NPU_CYCLE_MAX (UINT64_C(1) << 62)
@@ -60,7 +60,7 @@ typedef struct NpuTmul {
     bool active;
     uint64_t start;
     uint8_t a_base;
-    uint8_t c_base;
+    uint16_t c_base;
     uint8_t rows;
     bool acc;
     bool whole;             /* inputs and sums were computed in one step */
@@ -96,7 +96,7 @@ typedef struct NpuJunk {
     uint8_t lanes;          /* those that the cause applies to */
     uint8_t source_row;     /* of L0A or L0B */
     uint8_t a_base;
-    uint8_t c_base;
+    uint16_t c_base;
     uint8_t rows;
     bool acc;
 } NpuJunk;
@@ -107,24 +107,25 @@ typedef enum NpuWeightsOrigin {
     NPU_WEIGHTS_UNRECORDED,
 } NpuWeightsOrigin;
 
-/* All zero is the power-on state. */
+/* At power-on, set the depths and leave all the rest zero. */
 typedef struct NpuCore {
+    NpuDepths depths;
     uint64_t cycle;         /* the next cycle that the engines will run */
     uint8_t a_base;
     uint8_t b_base;
-    uint8_t c_base;
+    uint16_t c_base;
     uint8_t m_rows;
     bool done;
     bool always_step;       /* never compute a whole command in one step */
     NpuCounters count;
     NpuRow weights[NPU_ARRAY_SIZE];
-    NpuRow l0b[NPU_L0B_ROWS];
+    NpuRow l0b[NPU_L0B_MAX_DEPTH];
     NpuLdtile ldtile;
     NpuTmul tmul;
-    NpuRow l0a[NPU_L0A_ROWS];
-    NpuSums l0c[NPU_L0C_ROWS];
+    NpuRow l0a[NPU_L0A_MAX_DEPTH];
+    NpuSums l0c[NPU_L0C_MAX_DEPTH];
     NpuWeightsOrigin weights_origin;
-    NpuJunk junk[NPU_L0C_ROWS];
+    NpuJunk junk[NPU_L0C_MAX_DEPTH];
 } NpuCore;
 
 /* A naturally aligned access of 1, 2 or 4 bytes. */
@@ -206,7 +207,7 @@ static inline bool npu_l0a_pending(const NpuCore *npu, unsigned row,
                                    uint64_t cycle)
 {
     const NpuTmul *tmul = &npu->tmul;
-    unsigned i = (row - tmul->a_base) % NPU_L0A_ROWS;
+    unsigned i = npu_wrap(row - tmul->a_base, npu->depths.l0a);
 
     return tmul->active && i < tmul->rows &&
            tmul->start + NPU_FETCH_DELAY + i > cycle;
@@ -215,31 +216,32 @@ static inline bool npu_l0a_pending(const NpuCore *npu, unsigned row,
 /* How many rows of L0B the latest LDTILE reads before this one. */
 static inline unsigned npu_l0b_turn(const NpuCore *npu, unsigned row)
 {
-    return (npu->ldtile.b_base + NPU_ARRAY_SIZE - 1 - row) % NPU_L0B_ROWS;
+    return npu_wrap(npu->ldtile.b_base + NPU_ARRAY_SIZE - 1 - row,
+                    npu->depths.l0b);
 }
 
-static inline bool npu_in_l0a(uint32_t offset)
+static inline bool npu_in_l0a(const NpuCore *npu, uint32_t offset)
 {
-    return offset >= NPU_L0A && offset < NPU_L0A_END;
+    return (offset - NPU_L0A) / NPU_INPUT_ROW_BYTES < npu->depths.l0a;
 }
 
-static inline bool npu_in_l0b(uint32_t offset)
+static inline bool npu_in_l0b(const NpuCore *npu, uint32_t offset)
 {
-    return offset >= NPU_L0B && offset < NPU_L0B_END;
+    return (offset - NPU_L0B) / NPU_INPUT_ROW_BYTES < npu->depths.l0b;
 }
 
-static inline bool npu_in_l0c(uint32_t offset)
+static inline bool npu_in_l0c(const NpuCore *npu, uint32_t offset)
 {
-    return offset >= NPU_L0C && offset < NPU_L0C_END;
+    return (offset - NPU_L0C) / NPU_L0C_ROW_BYTES < npu->depths.l0c;
 }
 
 /* The row, and the lane, that an offset inside one of the buffers names. */
 static inline unsigned npu_row_at(uint32_t offset)
 {
-    if (npu_in_l0c(offset)) {
+    if (offset >= NPU_L0C) {
         return (offset - NPU_L0C) / NPU_L0C_ROW_BYTES;
     }
-    return (offset - (npu_in_l0a(offset) ? NPU_L0A : NPU_L0B)) /
+    return (offset - (offset < NPU_L0B ? NPU_L0A : NPU_L0B)) /
            NPU_INPUT_ROW_BYTES;
 }
 
@@ -248,17 +250,25 @@ static inline unsigned npu_lane_at(uint32_t offset)
     return offset / 4 % NPU_ARRAY_SIZE;
 }
 
+/* A narrow load that misses STATUS, which is decoded at its first byte only. */
+static inline bool npu_reads_inside_status(const NpuAccess *access)
+{
+    return !access->write && access->offset > NPU_STATUS &&
+           access->offset < NPU_STATUS + 4;
+}
+
 static inline bool npu_is_parameter(uint32_t offset)
 {
     return offset >= NPU_A_BASE && offset < NPU_M_ROWS + 4;
 }
 
 /* The bits that a parameter register keeps. */
-static inline uint32_t npu_parameter_mask(uint32_t offset)
+static inline uint32_t npu_parameter_mask(const NpuCore *npu, uint32_t offset)
 {
-    unsigned rows = offset == NPU_A_BASE ? NPU_L0A_ROWS :
-                    offset == NPU_B_BASE ? NPU_L0B_ROWS :
-                    offset == NPU_C_BASE ? NPU_L0C_ROWS : NPU_TMUL_MAX_ROWS;
+    unsigned rows = offset == NPU_A_BASE ? npu->depths.l0a :
+                    offset == NPU_B_BASE ? npu->depths.l0b :
+                    offset == NPU_C_BASE ? npu->depths.l0c :
+                    npu_tallest_tmul(npu->depths);
 
     return rows - 1;
 }

@@ -65,10 +65,11 @@ static void land_rows(NpuCore *npu, uint64_t cycle)
     uint64_t due = cycle > first ? cycle - first : 0;
     unsigned end = due < tmul->rows ? (unsigned)due : tmul->rows;
     unsigned c_base = tmul->c_base;
+    unsigned depth = npu->depths.l0c;
     bool acc = tmul->acc;
 
     for (unsigned i = tmul->landed; i < end; i++) {
-        NpuSums *row = &npu->l0c[(c_base + i) % NPU_L0C_ROWS];
+        NpuSums *row = &npu->l0c[npu_wrap(c_base + i, depth)];
 
         if (tmul->sums[i].known != NPU_ALL_LANES ||
             (acc && row->known != NPU_ALL_LANES)) {
@@ -98,7 +99,7 @@ static void step_tmul(NpuCore *npu)
 
     step_array(npu, age);
     if (i < tmul->rows) {
-        tmul->inputs[i] = npu->l0a[(tmul->a_base + i) % NPU_L0A_ROWS];
+        tmul->inputs[i] = npu->l0a[npu_wrap(tmul->a_base + i, npu->depths.l0a)];
         tmul->sums[i] = empty_sums;
     }
     land_rows(npu, npu->cycle + 1);
@@ -123,8 +124,9 @@ static void step_ldtile(NpuCore *npu)
     }
     if (r < NPU_ARRAY_SIZE) {
         /* The last row goes in first, as it has the farthest to move. */
-        ldtile->fetched =
-            npu->l0b[(ldtile->b_base + NPU_ARRAY_SIZE - 1 - r) % NPU_L0B_ROWS];
+        unsigned row = ldtile->b_base + NPU_ARRAY_SIZE - 1 - r;
+
+        ldtile->fetched = npu->l0b[npu_wrap(row, npu->depths.l0b)];
     }
 }
 
@@ -150,8 +152,10 @@ static bool ldtile_fits(const NpuCore *npu, uint64_t cycle)
 
 static void load_whole(NpuCore *npu)
 {
+    unsigned b_base = npu->ldtile.b_base;
+
     for (unsigned k = 0; k < NPU_ARRAY_SIZE; k++) {
-        npu->weights[k] = npu->l0b[(npu->ldtile.b_base + k) % NPU_L0B_ROWS];
+        npu->weights[k] = npu->l0b[npu_wrap(b_base + k, npu->depths.l0b)];
     }
     npu->ldtile.active = false;
     npu->done = true;
@@ -194,6 +198,7 @@ static void compute_whole(NpuCore *npu)
     NpuTmul *tmul = &npu->tmul;
     unsigned rows = tmul->rows;
     unsigned a_base = tmul->a_base;
+    unsigned depth = npu->depths.l0a;
     float w[NPU_ARRAY_SIZE][NPU_ARRAY_SIZE];
     bool weights_known = true;
 
@@ -205,7 +210,7 @@ static void compute_whole(NpuCore *npu)
         weights_known &= npu->weights[k].known;
     }
     for (unsigned i = 0; i < rows; i++) {
-        NpuRow input = npu->l0a[(a_base + i) % NPU_L0A_ROWS];
+        NpuRow input = npu->l0a[npu_wrap(a_base + i, depth)];
         float a0 = npu_element(input, 0), a1 = npu_element(input, 1);
         float a2 = npu_element(input, 2), a3 = npu_element(input, 3);
         NpuSums *sums = &tmul->sums[i];

@@ -25,7 +25,7 @@ static NpuJunk junk_of_operands(const NpuCore *npu, unsigned i)
 
     if (!tmul->inputs[i].known) {
         junk.cause = NPU_JUNK_L0A;
-        junk.source_row = (tmul->a_base + i) % NPU_L0A_ROWS;
+        junk.source_row = npu_wrap(tmul->a_base + i, npu->depths.l0a);
     } else if (npu->weights_origin == NPU_WEIGHTS_RESET) {
         junk.cause = NPU_JUNK_WEIGHTS;
     } else if (npu->weights_origin == NPU_WEIGHTS_LDTILE &&
@@ -33,7 +33,8 @@ static NpuJunk junk_of_operands(const NpuCore *npu, unsigned i)
         for (int k = NPU_ARRAY_SIZE - 1; k >= 0; k--) {
             if (!npu->weights[k].known && npu_element(tmul->inputs[i], k)) {
                 junk.cause = NPU_JUNK_L0B;
-                junk.source_row = (npu->ldtile.b_base + k) % NPU_L0B_ROWS;
+                junk.source_row = npu_wrap(npu->ldtile.b_base + k,
+                                           npu->depths.l0b);
                 junk.ldtile_start = npu->ldtile.start;
             }
         }
@@ -44,7 +45,7 @@ static NpuJunk junk_of_operands(const NpuCore *npu, unsigned i)
 void npu_note_junk(NpuCore *npu, unsigned i)
 {
     const NpuTmul *tmul = &npu->tmul;
-    unsigned row = (tmul->c_base + i) % NPU_L0C_ROWS;
+    unsigned row = npu_wrap(tmul->c_base + i, npu->depths.l0c);
 
     if (!tmul->acc || npu->l0c[row].known == NPU_ALL_LANES) {
         npu->junk[row] = junk_of_operands(npu, i);
@@ -61,7 +62,7 @@ void npu_note_cut_short(NpuCore *npu, unsigned row)
 
 void npu_forget_junk(NpuCore *npu)
 {
-    for (unsigned row = 0; row < NPU_L0C_ROWS; row++) {
+    for (unsigned row = 0; row < npu->depths.l0c; row++) {
         npu->junk[row] = (NpuJunk) { .cause = NPU_JUNK_UNRECORDED };
     }
     npu->weights_origin = NPU_WEIGHTS_UNRECORDED;

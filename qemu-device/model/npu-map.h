@@ -21,14 +21,6 @@ enum {
     NPU_ARRAY_SIZE = 4,
 };
 
-/* Sizes in rows.  Each is a power of two, because row numbers wrap around. */
-enum {
-    NPU_L0A_ROWS = 64,
-    NPU_L0B_ROWS = 4,
-    NPU_L0C_ROWS = 64,
-    NPU_TMUL_MAX_ROWS = 64,
-};
-
 /*
  * Depths in rows.  Each is a power of two, because row numbers wrap around.
  * The smallest buffer holds one tile.
@@ -41,6 +33,7 @@ enum {
     NPU_L0B_MAX_DEPTH = 64,
     NPU_L0C_DEFAULT_DEPTH = 64,
     NPU_L0C_MAX_DEPTH = 2048,
+    NPU_TMUL_MAX_ROWS = 64,     /* at the greatest depths */
 };
 
 /* A row of L0A or L0B holds int8 values, and a row of L0C int32 values. */
@@ -58,11 +51,8 @@ enum {
     NPU_C_BASE = 0x10,
     NPU_M_ROWS = 0x14,
     NPU_L0A = 0x100,
-    NPU_L0A_END = NPU_L0A + NPU_L0A_ROWS * NPU_INPUT_ROW_BYTES,
     NPU_L0B = 0x200,
-    NPU_L0B_END = NPU_L0B + NPU_L0B_ROWS * NPU_INPUT_ROW_BYTES,
     NPU_L0C = 0x300,
-    NPU_L0C_END = NPU_L0C + NPU_L0C_ROWS * NPU_L0C_ROW_BYTES,
 };
 
 /* Bits of CMD. */

@@ -12,6 +12,8 @@
 #include "npu-trace.h"
 
 #define BLANKS " \t\r\n"
+#define BAD_OFFSET \
+    "the offset must be a hexadecimal multiple of 4 below 0x10000"
 
 enum { ACCESS_FIELDS = 5 };
 
@@ -78,15 +80,18 @@ static const char *parse_access(const Field fields[], NpuEvent *event)
     if (!access->write && !field_is(fields[1], "r")) {
         return "the second field must be w, r or reset";
     }
-    if (!parse_number(fields[2], 16, NPU_WINDOW_SIZE - 1, &offset) ||
-        offset % 4 != 0) {
-        return "the offset must be a hexadecimal multiple of 4 below 0x10000";
+    if (!parse_number(fields[2], 16, NPU_WINDOW_SIZE - 1, &offset)) {
+        return BAD_OFFSET;
     }
     access->offset = (uint32_t)offset;
-
-    if (!access->write && field_is(fields[3], "-") &&
-        field_is(fields[4], "-")) {
-        event->reply.hangs = true;
+    event->reply.hangs = !access->write && field_is(fields[3], "-") &&
+                         field_is(fields[4], "-");
+    if (event->reply.hangs && npu_reads_inside_status(access)) {
+        access->size = 1;
+    } else if (offset % 4 != 0) {
+        return BAD_OFFSET;
+    }
+    if (event->reply.hangs) {
         return NULL;
     }
     if (!parse_number(fields[3], 16, UINT32_MAX, &value)) {
@@ -124,6 +129,42 @@ static const char *check_order(NpuTraceParser *parser, const NpuEvent *event)
     return NULL;
 }
 
+static bool parse_depth(Field field, uint32_t most, uint32_t *depth)
+{
+    uint64_t number;
+    bool parsed = parse_number(field, 10, UINT32_MAX, &number);
+
+    *depth = (uint32_t)number;
+    return parsed && npu_depth_valid(number, most);
+}
+
+/* Any other comment, and any other note, is left alone. */
+static const char *parse_comment(NpuTraceParser *parser, const char *line)
+{
+    Field fields[ACCESS_FIELDS + 1];
+    NpuDepths depths;
+    int count;
+
+    line += strspn(line, BLANKS);
+    count = strncmp(line, "#@", 2) == 0 ? split(line + 2, fields) : 0;
+    if (count < 2 || !field_is(fields[1], "depths")) {
+        return NULL;
+    }
+    if (count != 5 ||
+        !parse_depth(fields[2], NPU_L0A_MAX_DEPTH, &depths.l0a) ||
+        !parse_depth(fields[3], NPU_L0B_MAX_DEPTH, &depths.l0b) ||
+        !parse_depth(fields[4], NPU_L0C_MAX_DEPTH, &depths.l0c)) {
+        return "expected '#@ 0 depths A B C', with powers of two from 4 up to "
+               "64, 64 and 2048";
+    }
+    if (parser->has_depths || parser->next_request) {
+        return "the depths must be given once, before the first event";
+    }
+    parser->has_depths = true;
+    parser->depths = depths;
+    return NULL;
+}
+
 const char *npu_trace_parse(NpuTraceParser *parser, const char *line,
                             NpuEvent *event)
 {
@@ -133,7 +174,7 @@ const char *npu_trace_parse(NpuTraceParser *parser, const char *line,
 
     *event = (NpuEvent) { .type = NPU_EVENT_NONE };
     if (count == 0) {
-        return NULL;
+        return parse_comment(parser, line);
     }
     if (count == 2 && field_is(fields[1], "reset")) {
         event->type = NPU_EVENT_RESET;

@@ -17,17 +17,19 @@ typedef enum NpuEventType {
     NPU_EVENT_RESET,        /* only access.cycle is set */
 } NpuEventType;
 
-/* A narrow access is traced as the equivalent word access. */
+/* A narrow access is traced as the equivalent word access, if there is one. */
 typedef struct NpuEvent {
     NpuEventType type;
     NpuAccess access;
     NpuReply reply;
 } NpuEvent;
 
-/* Checks the order of events.  All zero at the start of a trace. */
+/* Checks the order of events, and reads the depths.  All zero at the start. */
 typedef struct NpuTraceParser {
     uint64_t next_request;
     uint64_t next_reset;
+    bool has_depths;        /* there has been a note of them */
+    NpuDepths depths;
 } NpuTraceParser;
 
 /* Parses one line.  Returns NULL, or what is wrong with the line. */

@@ -8,12 +8,15 @@
 #include "check/npu-check.h"
 
 enum {
-    STATE_BYTES = 12,
+    STATE_BYTES = 15,
     ACCESS_BYTES = 8
 };
 
 static void load_state(NpuCore *npu, const uint8_t *bytes)
 {
+    NpuDepths depths = {4u << bytes[12] % 5, 4u << bytes[13] % 5, 4u << bytes[14] % 10};
+
+    npu->depths = depths;
     npu->cycle = bytes[0];
     npu->a_base = bytes[1];
     npu->m_rows = bytes[2];
@@ -23,12 +26,12 @@ static void load_state(NpuCore *npu, const uint8_t *bytes)
                           .whole = bytes[3] & 8,
                           .start = bytes[6],
                           .a_base = bytes[7],
-                          .c_base = bytes[8],
+                          .c_base = bytes[8] | (bytes[3] >> 4) << 8,
                           .rows = bytes[9],
                           .landed = bytes[10]};
     npu->b_base = bytes[11];
     if (!npu_valid(npu))
-        memset(npu, 0, sizeof *npu);
+        *npu = (NpuCore){.depths = depths};
 }
 
 static void explain_all(const NpuCore *npu, const NpuAccess *access)

@@ -32,6 +32,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     while (trace_next(&reader, &event)) {
         if (event.type == NPU_EVENT_NONE)
             continue;
+        npu.depths = trace_depths(&reader);
         check_round_trip(&event);
         if (event.type == NPU_EVENT_RESET)
             npu_reset(&npu, event.access.cycle);

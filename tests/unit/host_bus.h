@@ -16,7 +16,7 @@ static struct {
     uint64_t cycle;
     uint32_t longest_pause;
     uint64_t stuck_after_reads; /* if not zero, BUSY never falls from then on */
-} bus;
+} bus = {.npu.depths = {NPU_L0A_DEPTH, NPU_L0B_DEPTH, NPU_L0C_DEPTH}};
 
 static uint32_t host_access(uintptr_t address, uint32_t value, bool write)
 {

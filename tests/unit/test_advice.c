@@ -5,6 +5,7 @@
 #include "advice/npu-advice.h"
 #include "testing.h"
 
+static const NpuDepths defaults = NPU_DEFAULT_DEPTHS;
 static NpuCore npu;
 static NpuTraffic traffic;
 static NpuMoment now;
@@ -12,10 +13,10 @@ static uint64_t next_request;
 
 static void power_on(void)
 {
-    npu = (NpuCore){0};
+    npu = (NpuCore){.depths = NPU_DEFAULT_DEPTHS};
     now = (NpuMoment){0};
     next_request = 0;
-    npu_traffic_start(&traffic, now);
+    npu_traffic_start(&traffic, npu.depths, now);
 }
 
 static void run_instructions(unsigned count)
@@ -135,13 +136,13 @@ TEST(a_long_stretch_is_charged_to_no_access)
 TEST(the_floor_of_simple_shapes)
 {
     /* Four words of each operand, two commands, and 16 results. */
-    assert_int_equal(npu_bus_floor((NpuShape){4, 4, 4}), 10 * 3 + 16 * 4);
-    assert_int_equal(npu_bus_floor((NpuShape){1, 1, 1}), 4 * 3 + 4);
-    assert_int_equal(npu_bus_floor((NpuShape){4, 0, 4}), 0);
+    assert_int_equal(npu_bus_floor((NpuShape){4, 4, 4}, defaults), 10 * 3 + 16 * 4);
+    assert_int_equal(npu_bus_floor((NpuShape){1, 1, 1}, defaults), 4 * 3 + 4);
+    assert_int_equal(npu_bus_floor((NpuShape){4, 0, 4}, defaults), 0);
 
     /* With a long K, the best step is 21 rows by 3 tiles, in 41 writes. */
     double steps = 2100.0 / 21 * (1200.0 / 12) * (1 << 18);
-    double floor = (double)npu_bus_floor((NpuShape){2100, 1200, 1 << 20});
+    double floor = (double)npu_bus_floor((NpuShape){2100, 1200, 1 << 20}, defaults);
     assert_true(floor / steps > 40.99 * 3 && floor / steps < 41.01 * 3);
 }
 
@@ -154,7 +155,7 @@ TEST(no_blocking_needs_less_than_the_floor)
         power_on();
         multiply(round % 2 ? shape : npu_swapped(shape), rows, 1 + random_below(64 / rows), true);
         assert_true(3 * npu.count.writes + 4 * traffic.count[NPU_FOR_RESULT] >=
-                    npu_bus_floor(shape));
+                    npu_bus_floor(shape, defaults));
     }
 }
 

@@ -20,7 +20,7 @@ static NpuFinding junk;
 
 static int power_on(void **state __attribute__((unused)))
 {
-    memset(&npu, 0, sizeof npu);
+    npu = (NpuCore){.depths = NPU_DEFAULT_DEPTHS};
     waits = (NpuWaits){0};
     next_cycle = 0;
     ignores_busy = false;
@@ -49,7 +49,7 @@ TEST(a_slow_cpu_is_warned_exactly_where_the_fastest_one_races)
     unsigned races = 0;
 
     for (int run = 0; run < 20000; run++) {
-        NpuCore fast = {0};
+        NpuCore fast = {.depths = NPU_DEFAULT_DEPTHS};
         uint64_t cycle = 0;
         bool raced = false;
 

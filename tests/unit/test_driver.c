@@ -76,6 +76,7 @@ static product_t new_product(int m, int n, int k, unsigned flags, bool dense)
     g->c = product.c.first;
     work_out_expected(&product);
     memset(&bus, 0, sizeof bus);
+    bus.npu.depths = (NpuDepths){NPU_L0A_DEPTH, NPU_L0B_DEPTH, NPU_L0C_DEPTH};
     return product;
 }
 

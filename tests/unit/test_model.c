@@ -3,7 +3,6 @@
  * The model against the recorded traces, and against the rules that no trace covers.
  */
 #include <glob.h>
-#include <string.h>
 
 #include "check/npu-check.h"
 #include "testing.h"
@@ -15,7 +14,7 @@ static unsigned raised;
 
 static int power_on(void **state __attribute__((unused)))
 {
-    memset(&npu, 0, sizeof npu);
+    npu = (NpuCore){.depths = NPU_DEFAULT_DEPTHS};
     next_cycle = 0;
     return 0;
 }
@@ -48,6 +47,7 @@ static void play(const char *path, bool always_step)
 
     npu = (NpuCore){.always_step = always_step};
     while (trace_next(&reader, &event)) {
+        npu.depths = trace_depths(&reader);
         if (event.type == NPU_EVENT_RESET)
             npu_reset(&npu, event.access.cycle);
         if (event.type != NPU_EVENT_ACCESS)
@@ -68,7 +68,8 @@ TEST(every_trace_matches_on_both_paths)
     glob_t traces;
 
     assert_int_equal(glob("traces/*/*.trace", 0, NULL, &traces), 0);
-    assert_int_equal(traces.gl_pathc, 25);
+    assert_int_equal(glob("tests/depths/*.trace", GLOB_APPEND, NULL, &traces), 0);
+    assert_int_equal(traces.gl_pathc, 25 + 2);
     for (size_t i = 0; i < traces.gl_pathc; i++) {
         play(traces.gl_pathv[i], false);
         play(traces.gl_pathv[i], true);
@@ -103,7 +104,18 @@ TEST(a_hanging_read_gives_the_stored_value_in_the_time_of_a_status_read)
     assert_true(reply.hangs);
     assert_int_equal(reply.value, 0x01020304);
     assert_int_equal(reply.ack, 3 + 2);
-    assert_false(access_bus(false, NPU_STATUS + 1, 1, 0).hangs);
+}
+
+TEST(a_narrow_load_is_answered_in_l0c_and_at_the_first_byte_of_status)
+{
+    for (uint8_t size = 1; size <= 2; size++) {
+        for (uint32_t offset = 0; offset < 0x800; offset += size) {
+            bool answered = offset == 0x04 || (offset >= 0x300 && offset <= 0x6ff);
+
+            assert_int_equal(access_bus(false, offset, size, 0).hangs, !answered);
+            assert_int_equal(!(raised & NPU_KIND_BIT(NPU_READ_HANGS)), answered);
+        }
+    }
 }
 
 TEST(only_a_known_zero_hides_an_unknown_factor)
@@ -155,10 +167,25 @@ TEST(races_end_in_exactly_the_specified_cycle)
 TEST(bad_trace_lines_are_refused)
 {
     static const char *const lines[] = {
-        "0 w 0x100 0x1",   "0 x 0x100 0x1 1",   "-1 w 0x100 0x1 1",
-        "0 w 0x102 0x1 1", "0 w 0x10000 0x1 1", "0 w 0x100 0x100000000 1",
-        "0 w 0x100 - -",   "5 w 0x100 0x1 4",   "0 w 0x100 0x1 1 1",
-        "0 r 0x100 0x 1",  "0 resets",          "99999999999999999999999 reset",
+        "0 w 0x100 0x1",
+        "0 x 0x100 0x1 1",
+        "-1 w 0x100 0x1 1",
+        "0 w 0x102 0x1 1",
+        "0 w 0x10000 0x1 1",
+        "0 w 0x100 0x100000000 1",
+        "0 w 0x100 - -",
+        "5 w 0x100 0x1 4",
+        "0 w 0x100 0x1 1 1",
+        "0 r 0x100 0x 1",
+        "0 resets",
+        "99999999999999999999999 reset",
+        "0 r 0x5 0x0 2",
+        "0 r 0x9 - -",
+        "#@ 0 depths 64 4",
+        "#@ 0 depths 64 4 48",
+        "#@ 0 depths 128 4 64",
+        "#@ 0 depths 64 0 64",
+        "#@ 0 depths 64 4 4096",
     };
     NpuEvent event;
 
@@ -178,6 +205,8 @@ int main(void)
         cmocka_unit_test_setup(a_hanging_read_gives_the_stored_value_in_the_time_of_a_status_read,
                                power_on),
         cmocka_unit_test_setup(only_a_known_zero_hides_an_unknown_factor, power_on),
+        cmocka_unit_test_setup(a_narrow_load_is_answered_in_l0c_and_at_the_first_byte_of_status,
+                               power_on),
         cmocka_unit_test(races_end_in_exactly_the_specified_cycle),
         cmocka_unit_test(bad_trace_lines_are_refused),
     };

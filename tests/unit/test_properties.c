@@ -16,10 +16,21 @@ enum {
 typedef struct {
     uint32_t registers[6];
     int8_t l0a[64][4];
-    int8_t l0b[4][4];
+    int8_t l0b[64][4];
     int8_t weights[4][4];
-    uint32_t l0c[64][4];
+    uint32_t l0c[2048][4];
 } reference_t;
+
+static NpuDepths depths;
+
+/* Every other seed has the default depths. */
+static void start(int seed)
+{
+    random_state = seed;
+    depths = (NpuDepths)NPU_DEFAULT_DEPTHS;
+    if (seed % 2)
+        depths = (NpuDepths){4u << random_below(5), 4u << random_below(5), 4u << random_below(10)};
+}
 
 static void fill_with_junk(void *memory, size_t size)
 {
@@ -37,8 +48,8 @@ static void reference_reset(reference_t *r)
 static void reference_tmul(reference_t *r, bool acc)
 {
     for (uint32_t i = 0; i <= r->registers[NPU_M_ROWS / 4]; i++) {
-        const int8_t *a = r->l0a[(r->registers[NPU_A_BASE / 4] + i) % 64];
-        uint32_t *c = r->l0c[(r->registers[NPU_C_BASE / 4] + i) % 64];
+        const int8_t *a = r->l0a[(r->registers[NPU_A_BASE / 4] + i) % depths.l0a];
+        uint32_t *c = r->l0c[(r->registers[NPU_C_BASE / 4] + i) % depths.l0c];
 
         for (int j = 0; j < 4; j++) {
             c[j] = acc ? c[j] : 0;
@@ -58,16 +69,16 @@ static void reference_write(reference_t *r, uint32_t offset, uint32_t value)
         r->registers[offset / 4] = value;
     } else if (value & NPU_LDTILE) {
         for (uint32_t k = 0; k < 4; k++)
-            memcpy(r->weights[k], r->l0b[(r->registers[NPU_B_BASE / 4] + k) % 4], 4);
+            memcpy(r->weights[k], r->l0b[(r->registers[NPU_B_BASE / 4] + k) % depths.l0b], 4);
     } else if (value & NPU_TMUL) {
         reference_tmul(r, value & NPU_ACC);
     }
 }
 
-/* Mostly near the first rows, so that accesses and commands often use the same rows. */
-static uint32_t random_row(void)
+/* Mostly near the two ends, so that accesses and commands often use the same rows. */
+static uint32_t random_row(uint32_t depth)
 {
-    return random_below(random_below(8) ? 8 : 64);
+    return (random_below(8) ? random_below(8) - 2 : random_word()) % depth;
 }
 
 static NpuAccess random_access(uint64_t earliest)
@@ -79,29 +90,31 @@ static NpuAccess random_access(uint64_t earliest)
     access.write = choice < 14;
     access.value = random_word() & (random_below(3) ? UINT32_MAX : 0x00ff00ff);
     if (choice < 4) {
-        access.offset = NPU_L0A + 4 * random_row();
+        access.offset = NPU_L0A + 4 * random_row(depths.l0a);
     } else if (choice < 6) {
-        access.offset = NPU_L0B + 4 * random_below(4);
+        access.offset = NPU_L0B + 4 * random_row(depths.l0b);
     } else if (choice < 10) {
         access.offset = NPU_CMD;
         access.value = random_below(8);
     } else if (choice < 12) {
         access.offset = parameters[random_below(3)];
-        access.value = random_row();
+        access.value = access.offset == NPU_M_ROWS
+                           ? random_below(random_below(8) ? 8 : 64)
+                           : random_row(access.offset == NPU_A_BASE ? depths.l0a : depths.l0c);
     } else if (choice == 12) {
         access.offset = NPU_B_BASE;
-        access.value = random_below(4);
+        access.value = random_row(depths.l0b);
     } else if (choice < 15) {
         access.offset = NPU_STATUS;
     } else {
-        access.offset = NPU_L0C + 16 * random_row() + 4 * random_below(4);
+        access.offset = NPU_L0C + 16 * random_row(depths.l0c) + 4 * random_below(4);
     }
     return access;
 }
 
 static unsigned compare_with_reference(void)
 {
-    NpuCore npu = {0};
+    NpuCore npu = {.depths = depths};
     reference_t reference;
     uint64_t cycle = 0;
     unsigned compared = 0;
@@ -135,7 +148,7 @@ TEST(a_run_without_errors_reads_what_an_untimed_reference_does)
     unsigned compared = 0;
 
     for (int seed = 0; seed < SEEDS; seed++) {
-        random_state = seed;
+        start(seed);
         compared += compare_with_reference();
     }
     /* A checker that rejected every read would leave nothing to compare. */
@@ -147,11 +160,11 @@ TEST(whole_commands_and_cycle_steps_agree)
     unsigned fallbacks = 0;
 
     for (int seed = 0; seed < SEEDS; seed++) {
-        NpuCore whole = {0};
-        NpuCore stepped = {.always_step = true};
+        start(seed);
+        NpuCore whole = {.depths = depths};
+        NpuCore stepped = {.depths = depths, .always_step = true};
         uint64_t cycle = 0;
 
-        random_state = seed;
         for (int i = 0; i < ACCESSES; i++) {
             NpuAccess access = random_access(cycle);
             bool was_whole = whole.tmul.active && whole.tmul.whole;

@@ -92,6 +92,7 @@ int main(int argc, char **argv)
         return refuse(json_sprintf("line %d of the description: %s", error.line, error.text));
     }
     board.pc = ABI_RAM_BASE;
+    board.npu.depths = (NpuDepths)NPU_DEFAULT_DEPTHS;
     cpu_timing_init(&board.timing, &cpu);
     return run();
 }

@@ -17,7 +17,7 @@ typedef enum {
     STEP_FAULT,
 } step_t;
 
-/* Set pc, ram and timing. The rest starts at zero. */
+/* Set pc, ram, timing and npu.depths. The rest starts at zero. */
 typedef struct {
     uint32_t pc;
     uint32_t x[32];

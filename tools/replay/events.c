@@ -28,12 +28,12 @@ static json_t *trace_line(const NpuEvent *event)
     return json_stringn(text, length - 1); /* without the new line */
 }
 
-void send_mismatch(const NpuEvent *recorded, NpuReply reply, uint64_t line)
+void send_mismatch(const NpuCore *npu, const NpuEvent *recorded, NpuReply reply, uint64_t line)
 {
     NpuEvent played = {NPU_EVENT_ACCESS, recorded->access, reply};
     char place[32];
 
-    npu_describe_place(recorded->access.offset, place, sizeof place);
+    npu_describe_place(npu, recorded->access.offset, place, sizeof place);
     send_event("mismatch", json_pack("{s:I, s:I, s:s, s:o, s:o}", "line", line, "cycle",
                                      recorded->access.cycle, "place", place, "recorded",
                                      trace_line(recorded), "played", trace_line(&played)));

@@ -17,7 +17,7 @@ void send_event(const char *name, json_t *fields);
 void send_finding(const NpuFinding *finding, uint64_t cycle, uint64_t line, uint64_t count);
 
 /* The model's reply is not the one that the trace recorded. */
-void send_mismatch(const NpuEvent *recorded, NpuReply reply, uint64_t line);
+void send_mismatch(const NpuCore *npu, const NpuEvent *recorded, NpuReply reply, uint64_t line);
 
 /* Sends nothing if the reader reached the end of the file. */
 void send_reader_error(const trace_reader_t *reader);

@@ -49,7 +49,7 @@ static bool begin_product(uint64_t cycle, const char *sizes)
     return true;
 }
 
-static void add_elements(operand_t *operand, const char *hex)
+static void add_elements(operand_t *operand, const char *hex, NpuDepths depths)
 {
     size_t count = strspn(hex, "0123456789abcdefABCDEF") / 2;
 
@@ -59,14 +59,14 @@ static void add_elements(operand_t *operand, const char *hex)
     for (size_t i = 0; i < count; i++)
         sscanf(hex + 2 * i, "%2" SCNx8, (uint8_t *)&operand->data[operand->filled++]);
     if (a.filled == a.size && b.filled == b.size) {
-        following = npu_blocks_init(&blocks, (NpuMatrix){'A', a.data, m, k, false},
+        following = npu_blocks_init(&blocks, depths, (NpuMatrix){'A', a.data, m, k, false},
                                     (NpuMatrix){'B', b.data, k, n, false});
         send_event("operands",
                    json_pack("{s:s%, s:s%}", "a", a.hex, 2 * a.size, "b", b.hex, 2 * b.size));
     }
 }
 
-bool products_take_note(const char *note)
+bool products_take_note(const char *note, NpuDepths depths)
 {
     uint64_t cycle;
     char word[16];
@@ -78,13 +78,13 @@ bool products_take_note(const char *note)
         return begin_product(cycle, note + rest);
     if (strcmp(word, "a") != 0 && strcmp(word, "b") != 0)
         return false;
-    add_elements(word[0] == 'a' ? &a : &b, note + rest);
+    add_elements(word[0] == 'a' ? &a : &b, note + rest, depths);
     return true;
 }
 
-void products_write(uint32_t offset)
+void products_write(const NpuCore *npu, uint32_t offset)
 {
-    npu_blocks_write(&blocks, offset);
+    npu_blocks_write(&blocks, npu, offset);
 }
 
 void products_ldtile(void)
@@ -104,12 +104,12 @@ void products_tmul(const NpuCore *npu, json_t *event)
     for (unsigned i = 0; i < NPU_ARRAY_SIZE; i++)
         tmul.weights[i] = npu->weights[i].word;
     for (unsigned i = 0; i < tmul.rows; i++)
-        tmul.inputs[i] = npu->l0a[(tmul.a_base + i) % NPU_L0A_ROWS].word;
+        tmul.inputs[i] = npu->l0a[npu_wrap(tmul.a_base + i, npu->depths.l0a)].word;
     if (!following || !npu_blocks_tmul(&blocks, &tmul))
         return;
     a_rows = json_array();
     for (unsigned i = 0; i < tmul.rows; i++) {
-        NpuOrigin sum = blocks.l0c[(tmul.c_base + i) % NPU_L0C_ROWS];
+        NpuOrigin sum = blocks.l0c[npu_wrap(tmul.c_base + i, npu->depths.l0c)];
 
         json_array_append_new(a_rows, sum.known ? json_integer(sum.row) : json_null());
     }

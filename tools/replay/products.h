@@ -10,9 +10,9 @@
 #include "model/npu-core.h"
 
 /* Takes the text after "#@ ". False if the note is not about a product. */
-bool products_take_note(const char *note);
+bool products_take_note(const char *note, NpuDepths depths);
 
-void products_write(uint32_t offset);
+void products_write(const NpuCore *npu, uint32_t offset);
 void products_ldtile(void);
 
 /* Adds to the event what is recognised of the TMUL that has just started. */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT
  *
- * Usage: npu-record FROM TO MOST-CYCLES CHANGES-FILE ACCESSES-FILE <TRACE
+ * Usage: npu-record [--depths=A,B,C] FROM TO MOST-CYCLES CHANGES-FILE ACCESSES-FILE <TRACE
  *
  * Plays a trace a cycle at a time, and records a window of it for the viewer. The two files are
  * arrays of the structures below, in cycles from the start of the window. Commands, findings, the
@@ -22,13 +22,12 @@ typedef struct {
 } access_t;
 
 enum {
-    SIGNALS = sizeof(signals_t) / sizeof(uint32_t),
     LONGEST_WINDOW = 2000000000,
     MOST_FINDINGS = 2000,
     LONGEST_COMMAND = 80,
 };
 
-static NpuCore npu = {.always_step = true};
+static NpuCore npu = {.depths = NPU_DEFAULT_DEPTHS, .always_step = true};
 static NpuCore checked; /* answers the accesses, to be compared with the trace */
 static signals_t shown, now;
 static FILE *changes, *accesses;
@@ -44,16 +43,27 @@ static bool in_window(uint64_t cycle)
     return cycle >= from && cycle <= to;
 }
 
+/* Returns the number of the signal after these. */
+static uint32_t record_words(uint64_t cycle, uint32_t first, uint32_t *before,
+                             const uint32_t *after, uint32_t count)
+{
+    if (memcmp(before, after, count * sizeof *after) == 0)
+        return first + count;
+    for (uint32_t i = 0; i < count; i++) {
+        if (before[i] != after[i])
+            fwrite(&(change_t){cycle - from, first + i, after[i]}, sizeof(change_t), 1, changes);
+        before[i] = after[i];
+    }
+    return first + count;
+}
+
 static void record_changes(uint64_t cycle)
 {
-    const uint32_t *before = (const uint32_t *)&shown;
-    const uint32_t *after = (const uint32_t *)&now;
+    uint32_t signal = 0;
 
-    for (uint32_t signal = 0; signal < SIGNALS; signal++) {
-        if (before[signal] != after[signal])
-            fwrite(&(change_t){cycle - from, signal, after[signal]}, sizeof(change_t), 1, changes);
-    }
-    shown = now;
+#define RECORD_SIGNAL(name, count)                                                                 \
+    signal = record_words(cycle, signal, shown.name, now.name, count);
+    EACH_SIGNAL(RECORD_SIGNAL, npu.depths)
     last_cycle = cycle;
 }
 
@@ -130,7 +140,7 @@ static bool play_access(const NpuEvent *event, uint64_t line)
     bool shows = in_window(access->cycle);
 
     if (!npu_same_reply(reply, event->reply)) {
-        send_mismatch(event, reply, line);
+        send_mismatch(&checked, event, reply, line);
         return false;
     }
     if (shows) {
@@ -147,7 +157,7 @@ static bool play_access(const NpuEvent *event, uint64_t line)
     if (access->write)
         run_cycle(event);
     if (access->write && shows) {
-        products_write(access->offset);
+        products_write(&npu, access->offset);
         send_commands(access->cycle);
     }
     return true;
@@ -161,8 +171,10 @@ static void play(trace_reader_t *reader)
     while (trace_next(reader, &event)) {
         uint64_t cycle = event.access.cycle;
 
+        npu.depths = checked.depths = trace_depths(reader);
         if (event.type == NPU_EVENT_NONE) {
-            if (strncmp(reader->text, "#@ ", 3) == 0 && !products_take_note(reader->text + 3))
+            if (strncmp(reader->text, "#@ ", 3) == 0 &&
+                !products_take_note(reader->text + 3, npu.depths))
                 send_event("note", json_pack("{s:s}", "text", reader->text + 3));
             continue;
         }
@@ -188,17 +200,18 @@ int main(int argc, char **argv)
 {
     trace_reader_t reader = {.file = stdin};
 
+    trace_take_option(&reader, &argc, &argv);
     if (argc != 6 || !(changes = fopen(argv[4], "wb")) || !(accesses = fopen(argv[5], "wb")))
         return 2;
     from = strtoull(argv[1], NULL, 10);
     to = strtoull(argv[2], NULL, 10);
     cycles_left = strtoull(argv[3], NULL, 10);
 
+    play(&reader);
+
 #define SEND_SIGNAL(name, count)                                                                   \
     send_event("signal", json_pack("{s:s, s:i}", "name", #name, "words", count));
-    EACH_STATE_SIGNAL(SEND_SIGNAL)
-    EACH_ACTIVITY_SIGNAL(SEND_SIGNAL)
-    play(&reader);
+    EACH_SIGNAL(SEND_SIGNAL, npu.depths)
     send_reader_error(&reader);
     send_event("window", json_pack("{s:I, s:I, s:b, s:I}", "first", from, "last", last_cycle,
                                    "cut_short", full, "findings", findings));

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT
  *
- * Usage: npu-replay [RTL-LIBRARY [WAVE-FILE]] <TRACE
+ * Usage: npu-replay [--depths=A,B,C] [RTL-LIBRARY [WAVE-FILE]] <TRACE
  *
  * Plays a trace into the model, and into the RTL if there is any. It sends an event for the
  * first difference or bad line, one for each kind of finding, and one with the totals.
@@ -65,7 +65,7 @@ static bool play_access(const NpuEvent *event, uint64_t line)
     if (d.found)
         send_difference(&d, event->access.cycle, line);
     else if (!npu_same_reply(reply, event->reply))
-        send_mismatch(event, reply, line);
+        send_mismatch(&npu, event, reply, line);
     else
         return true;
     return false;
@@ -73,16 +73,18 @@ static bool play_access(const NpuEvent *event, uint64_t line)
 
 int main(int argc, char **argv)
 {
-    const char *failure = argc > 1 ? npu_rtl_open(&rtl, argv[1], NPU_RTL_EXACT, argv[2]) : NULL;
     trace_reader_t reader = {.file = stdin};
     uint64_t cycles = 0;
     NpuEvent event;
 
+    trace_take_option(&reader, &argc, &argv);
+    const char *failure = argc > 1 ? npu_rtl_open(&rtl, argv[1], NPU_RTL_EXACT, argv[2]) : NULL;
     if (failure) {
         send_event("rtl-failure", json_pack("{s:s}", "problem", failure));
         return 1;
     }
     while (trace_next(&reader, &event)) {
+        npu.depths = trace_depths(&reader);
         if (event.type == NPU_EVENT_RESET) {
             cycles = event.access.cycle;
             npu_reset(&npu, cycles);

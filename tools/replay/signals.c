@@ -3,9 +3,9 @@
 
 #include "signals.h"
 
-static void copy_rows(uint32_t *words, uint32_t *known, const NpuRow *rows, int count)
+static void copy_rows(uint32_t *words, uint32_t *known, const NpuRow *rows, unsigned count)
 {
-    for (int i = 0; i < count; i++) {
+    for (unsigned i = 0; i < count; i++) {
         words[i] = rows[i].word;
         known[i] = rows[i].known ? NPU_ALL_LANES : 0;
     }
@@ -17,7 +17,7 @@ static uint32_t tmul_row(const NpuCore *npu, unsigned base, unsigned depth, unsi
 {
     uint64_t i = npu->cycle - npu->tmul.start - delay;
 
-    return npu->tmul.active && i < npu->tmul.rows ? (base + i) % depth + 1 : 0;
+    return npu->tmul.active && i < npu->tmul.rows ? npu_wrap(base + i, depth) + 1 : 0;
 }
 
 void signals_before_cycle(signals_t *s, const NpuCore *npu)
@@ -33,18 +33,19 @@ void signals_before_cycle(signals_t *s, const NpuCore *npu)
     s->ldtile_busy[0] = !!(busy & NPU_LDTILE);
     s->tmul_busy[0] = !!(busy & NPU_TMUL);
     copy_rows(s->weights, s->weights_known, npu->weights, NPU_ARRAY_SIZE);
-    copy_rows(s->l0b, s->l0b_known, npu->l0b, NPU_L0B_ROWS);
-    copy_rows(s->l0a, s->l0a_known, npu->l0a, NPU_L0A_ROWS);
-    for (int i = 0; i < NPU_L0C_ROWS; i++) {
+    copy_rows(s->l0b, s->l0b_known, npu->l0b, npu->depths.l0b);
+    copy_rows(s->l0a, s->l0a_known, npu->l0a, npu->depths.l0a);
+    for (unsigned i = 0; i < npu->depths.l0c; i++) {
         memcpy(&s->l0c[NPU_ARRAY_SIZE * i], npu->l0c[i].lane, sizeof npu->l0c[i].lane);
         s->l0c_known[i] = npu->l0c[i].known;
     }
 
-    s->l0a_reading[0] = tmul_row(npu, npu->tmul.a_base, NPU_L0A_ROWS, NPU_FETCH_DELAY);
-    s->l0c_writing[0] = tmul_row(npu, npu->tmul.c_base, NPU_L0C_ROWS, NPU_LAND_DELAY);
-    s->l0b_reading[0] = age - NPU_FETCH_DELAY < NPU_ARRAY_SIZE
-                            ? (npu->ldtile.b_base + NPU_ARRAY_SIZE - age) % NPU_L0B_ROWS + 1
-                            : 0;
+    s->l0a_reading[0] = tmul_row(npu, npu->tmul.a_base, npu->depths.l0a, NPU_FETCH_DELAY);
+    s->l0c_writing[0] = tmul_row(npu, npu->tmul.c_base, npu->depths.l0c, NPU_LAND_DELAY);
+    s->l0b_reading[0] =
+        age - NPU_FETCH_DELAY < NPU_ARRAY_SIZE
+            ? npu_wrap(npu->ldtile.b_base + NPU_ARRAY_SIZE - age, npu->depths.l0b) + 1
+            : 0;
     s->shifting[0] = age >= NPU_ARRAY_DELAY;
     s->shifting_in[0] = s->shifting[0] ? npu->ldtile.fetched.word : 0;
 }

@@ -8,7 +8,7 @@
 #include "model/npu-core.h"
 
 /* The state at the start of a cycle. X(name, how many) */
-#define EACH_STATE_SIGNAL(X)                                                                       \
+#define EACH_STATE_SIGNAL(X, l0a_rows, l0b_rows, l0c_rows)                                         \
     X(a_base, 1)                                                                                   \
     X(b_base, 1)                                                                                   \
     X(c_base, 1)                                                                                   \
@@ -18,12 +18,12 @@
     X(tmul_busy, 1)                                                                                \
     X(weights, NPU_ARRAY_SIZE)                                                                     \
     X(weights_known, NPU_ARRAY_SIZE)                                                               \
-    X(l0b, NPU_L0B_ROWS)                                                                           \
-    X(l0b_known, NPU_L0B_ROWS)                                                                     \
-    X(l0a, NPU_L0A_ROWS)                                                                           \
-    X(l0a_known, NPU_L0A_ROWS)                                                                     \
-    X(l0c, NPU_L0C_ROWS *NPU_ARRAY_SIZE)                                                           \
-    X(l0c_known, NPU_L0C_ROWS)
+    X(l0b, l0b_rows)                                                                               \
+    X(l0b_known, l0b_rows)                                                                         \
+    X(l0a, l0a_rows)                                                                               \
+    X(l0a_known, l0a_rows)                                                                         \
+    X(l0c, NPU_ARRAY_SIZE *(l0c_rows))                                                             \
+    X(l0c_known, l0c_rows)
 
 /* What happens during it. A row is given plus one, so that 0 is none. */
 #define EACH_ACTIVITY_SIGNAL(X)                                                                    \
@@ -38,10 +38,14 @@
  * 8-13, and from bit 14 the partial sum that leaves it, plus this. */
 #define CELL_SUM_BIAS (1 << 17)
 
+/* Only the rows that exist at these depths are numbered. */
+#define EACH_SIGNAL(X, depths)                                                                     \
+    EACH_STATE_SIGNAL(X, (depths).l0a, (depths).l0b, (depths).l0c) EACH_ACTIVITY_SIGNAL(X)
+
 #define DECLARE_SIGNAL(name, count) uint32_t name[count];
 
 typedef struct {
-    EACH_STATE_SIGNAL(DECLARE_SIGNAL)
+    EACH_STATE_SIGNAL(DECLARE_SIGNAL, NPU_L0A_MAX_DEPTH, NPU_L0B_MAX_DEPTH, NPU_L0C_MAX_DEPTH)
     EACH_ACTIVITY_SIGNAL(DECLARE_SIGNAL)
 } signals_t;
 

@@ -1,7 +1,43 @@
 /* SPDX-License-Identifier: MIT */
+#include <inttypes.h>
 #include <string.h>
 
 #include "trace_reader.h"
+
+void trace_take_option(trace_reader_t *reader, int *argc, char ***argv)
+{
+    NpuDepths *given = &reader->given;
+
+    if (*argc > 1 && sscanf((*argv)[1], "--depths=%4" SCNu32 ",%4" SCNu32 ",%4" SCNu32, &given->l0a,
+                            &given->l0b, &given->l0c) == 3) {
+        --*argc;
+        ++*argv;
+    }
+}
+
+static uint32_t given_or(uint32_t given, uint32_t most, uint32_t otherwise)
+{
+    return npu_depth_valid(given, most) ? given : otherwise;
+}
+
+NpuDepths trace_depths(const trace_reader_t *reader)
+{
+    const NpuDepths *given = &reader->given;
+    NpuDepths d = reader->parser.has_depths ? reader->parser.depths : (NpuDepths)NPU_DEFAULT_DEPTHS;
+
+    return (NpuDepths){given_or(given->l0a, NPU_L0A_MAX_DEPTH, d.l0a),
+                       given_or(given->l0b, NPU_L0B_MAX_DEPTH, d.l0b),
+                       given_or(given->l0c, NPU_L0C_MAX_DEPTH, d.l0c)};
+}
+
+static void check_given(trace_reader_t *reader, const char *buffer, unsigned given, unsigned noted)
+{
+    if (given && given != noted) {
+        snprintf(reader->contradiction, sizeof reader->contradiction,
+                 "the trace was recorded with --%s-depth %u, not %u", buffer, noted, given);
+        reader->error = reader->contradiction;
+    }
+}
 
 bool trace_next(trace_reader_t *reader, NpuEvent *event)
 {
@@ -23,5 +59,10 @@ bool trace_next(trace_reader_t *reader, NpuEvent *event)
         reader->error = "the line is too long to be an event";
     else
         reader->error = npu_trace_parse(&reader->parser, reader->text, event);
+    if (reader->parser.has_depths) {
+        check_given(reader, "l0c", reader->given.l0c, reader->parser.depths.l0c);
+        check_given(reader, "l0b", reader->given.l0b, reader->parser.depths.l0b);
+        check_given(reader, "l0a", reader->given.l0a, reader->parser.depths.l0a);
+    }
     return !reader->error;
 }

@@ -16,7 +16,7 @@ from ..events import Tmul
 from .recording import Named, Recording
 
 L0A, L0B, L0C = (HARDWARE[f"NPU_{name}"] for name in ("L0A", "L0B", "L0C"))
-ROWS = {name: HARDWARE[f"NPU_{name.upper()}_ROWS"] for name in ("l0a", "l0b", "l0c")}
+ROWS = {name: HARDWARE[f"NPU_{name.upper()}_DEFAULT_DEPTH"] for name in ("l0a", "l0b", "l0c")}
 MOST_PRODUCTS = 64
 
 Pair = tuple[int, int]

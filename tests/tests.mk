@@ -7,57 +7,55 @@ UNIT_TESTS := $(addprefix build/tests/test_,model properties checker timing advi
 	driver_polling driver_small_icache)
 FUZZERS := $(addprefix build/tests/,fuzz_model fuzz_trace)
 TEST_INCLUDES := -Itools/replay -Iguest/driver -Iguest/nn -DNPU_HOST_BUS
-TEST_HEADERS := $(wildcard tests/unit/*.h tools/replay/*.h) $(MODEL_HEADERS) $(DRIVER_HEADERS)
+TEST_HEADERS := $(wildcard tests/unit/*.h tools/replay/*.h guest/nn/*.h guest/nn/*/*.h) \
+	$(MODEL_HEADERS) $(DRIVER_HEADERS)
 TRACE_READER := tools/replay/trace_reader.c
+# The model, the driver and the operators, under the sanitizers.
+HOST_LIBRARY := build/tests/libhost.a
+HOST_SOURCES := $(MODEL) $(TRACE_READER) $(DRIVER) $(wildcard guest/nn/*.c guest/nn/*/*.c) \
+	tests/unit/run_model.c
 
 test: images test-packages ## set up, and run all the tests (NPU_MODELS=DIR adds MLPerf Tiny's)
-	@$(MAKE) --no-print-directory -j$(shell nproc) -O unit fuzz-short build/tests/libhost.a
+	@$(MAKE) --no-print-directory -j$(shell nproc) -O unit fuzz-short
 	@$(MAKE) --no-print-directory end-to-end
 
 test-packages: set-up
 	@flock build/lock scripts/install-packages.sh test rtl
 	@flock build/lock scripts/install-packages.sh fuzz
 
-unit: $(UNIT_TESTS:%=%.run)
+unit: $(UNIT_TESTS) $(UNIT_TESTS:%=%.run)
 	$(HOST_CC) $(TEST_INCLUDES) -fsyntax-only tests/unit/test_map.c
 
 build/tests/test_%.run: build/tests/test_%
 	$<
 
-build/tests/libhost.a: $(MODEL) $(DRIVER) $(wildcard guest/nn/*) tests/unit/run_model.c \
-		$(TEST_HEADERS)
-	@mkdir -p $@.objects; echo "AR $@"; rm -f $@ $@.objects/*
-	@for source in $(filter %.c,$^); do \
-	    $(HOST_CC) $(SANITIZE) $(TEST_INCLUDES) -c $$source -o $@.objects/$${source##*/}.o || exit; \
-	done
-	@$(AR) rcs $@ $@.objects/*.o
+build/tests/objects/%.o: %.c $(TEST_HEADERS)
+	@mkdir -p $(@D)
+	@$(HOST_CC) $(SANITIZE) $(TEST_INCLUDES) -c $< -o $@
 
-end-to-end: build/tests/libhost.a
+$(HOST_LIBRARY): $(HOST_SOURCES:%.c=build/tests/objects/%.o)
+	@echo "AR $@"; rm -f $@; $(AR) rcs $@ $^
+
+end-to-end: $(HOST_LIBRARY)
 	$(PYTHON) -m pytest -q -n auto tests
 
-link_test = @mkdir -p $(@D); echo "CC $@"; \
-	$(HOST_CC) $(SANITIZE) $(TEST_INCLUDES) $(1) $(filter %.c,$^) $(MODEL_LIBRARIES) -lcmocka -o $@
+link_test = @echo "CC $@"; \
+	$(HOST_CC) $(SANITIZE) $(TEST_INCLUDES) $(1) $(filter %.c %.a,$^) $(MODEL_LIBRARIES) -lcmocka -o $@
 
-$(addprefix build/tests/test_,model properties checker timing): build/tests/%: tests/unit/%.c \
-		$(MODEL) $(TRACE_READER) $(TEST_HEADERS)
+build/tests/test_%: tests/unit/test_%.c $(HOST_LIBRARY)
 	$(call link_test)
 
-build/tests/test_advice: tests/unit/test_advice.c $(MODEL) $(TEST_HEADERS)
-	$(call link_test)
-
-build/tests/test_driver: tests/unit/test_driver.c $(MODEL) $(DRIVER) $(TEST_HEADERS)
-	$(call link_test)
-
-build/tests/test_driver_polling: tests/unit/test_driver.c $(MODEL) $(DRIVER) $(TEST_HEADERS)
+# These compile a driver of their own, which the linker takes before the library's.
+build/tests/test_driver_polling: tests/unit/test_driver.c $(DRIVER) $(HOST_LIBRARY)
 	$(call link_test,-DNPU_GEMM_POLL)
 
-build/tests/test_driver_small_icache: tests/unit/test_driver.c $(MODEL) $(DRIVER) $(TEST_HEADERS)
+build/tests/test_driver_small_icache: tests/unit/test_driver.c $(DRIVER) $(HOST_LIBRARY)
 	$(call link_test,-DNPU_GEMM_ICACHE_WORDS=32)
 
-$(FUZZERS): build/tests/%: tests/fuzz/%.c $(MODEL) $(TRACE_READER) $(TEST_HEADERS)
+FUZZED := $(wildcard $(addprefix qemu-device/,model/*.c check/*.c trace/*.c)) $(TRACE_READER)
+$(FUZZERS): build/tests/%: tests/fuzz/%.c $(FUZZED) $(TEST_HEADERS)
 	@mkdir -p $@.corpus
-	@clang $(SANITIZE) -fsanitize=fuzzer -Iqemu-device $(TEST_INCLUDES) $(filter %.c,$^) \
-	    $(MODEL_LIBRARIES) -o $@
+	@clang $(SANITIZE) -fsanitize=fuzzer -Iqemu-device $(TEST_INCLUDES) $(filter %.c,$^) -o $@
 
 # $(call run_fuzzers,OPTIONS): the recorded traces seed both; a crash is saved in build/tests.
 run_fuzzers = for fuzzer in $(FUZZERS); do \

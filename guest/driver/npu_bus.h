@@ -11,15 +11,18 @@
 extern "C" {
 #endif
 
-#define NPU_INLINE static inline __attribute__((always_inline))
-
 #ifdef NPU_HOST_BUS
+
+/* Forced inlining would take a minute to compile under the host's sanitizers. */
+#define NPU_INLINE static inline
 
 /* The host tests connect these to the model. */
 uint32_t npu_bus_read(uintptr_t address);
 void npu_bus_write(uintptr_t address, uint32_t value);
 
 #else
+
+#define NPU_INLINE static inline __attribute__((always_inline))
 
 NPU_INLINE uint32_t npu_bus_read(uintptr_t address)
 {

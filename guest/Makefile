@@ -9,7 +9,7 @@ NPU_BUILD ?= $(OUTPUT)/$(NPU_PLATFORM)-$(NPU_ISA)
 EMULATED = bare-rv32im bare-rv32i opensbi-rv32im opensbi-rv32i
 BOARDS = board-rv32i monitor-rv32i
 
-.PHONY: all library suite warnings prefix program harness user-program $(EMULATED) $(BOARDS)
+.PHONY: all library suite warnings prefix driver program harness user-program $(EMULATED) $(BOARDS)
 
 all: $(EMULATED) $(BOARDS)
 
@@ -48,6 +48,9 @@ warnings: $(NPU_BUILD)/isa.flags
 
 prefix:
 	@printf '%s\n' $(call npu_tool)
+
+# The slow part of the library, which npu-run shares between platforms.
+driver: $(NPU_BUILD)/driver.a
 
 # One of the project's programs, from SOURCES in this folder or in the folder GENERATED.
 program: $(NPU_BUILD)/program.elf

@@ -29,6 +29,8 @@ NPU_RAM_END ?=
 NPU_SCRIPT ?= $(NPU_GUEST)/runtime/$(NPU_PLATFORM).ld
 # Another folder here means that the library in it is already built.
 NPU_LIBRARY_BUILD ?= $(NPU_BUILD)
+# The same for driver.a, the part of the library that does not depend on the platform or the timer.
+NPU_DRIVER_BUILD ?= $(NPU_BUILD)
 
 NPU_PLATFORMS = bare opensbi board monitor
 ifeq ($(filter $(NPU_PLATFORM),$(NPU_PLATFORMS)),)
@@ -105,16 +107,17 @@ endef
 # $(call npu_objects,SOURCES) names the objects of your sources.
 npu_objects = $(1:%=$(NPU_BUILD)/objects/%.o)
 
-$(NPU_BUILD)/objects/%.o: % $(NPU_BUILD)/isa.flags
+$(NPU_BUILD)/objects/%.o: % $(NPU_BUILD)/isa.flags $(NPU_BUILD)/settings
 	$(call npu_compile,$(npu_exact_lines) $(npu_sanitize) $(NPU_CFLAGS))
 
-# This file changes when a setting does, and then everything is built again.
-npu_settings = $(NPU_GCC) $(NPU_PLATFORM) $(NPU_ISA) $(NPU_CFLAGS) $(NPU_CXXFLAGS) $(NPU_LDFLAGS) \
-    library: $(NPU_LIBRARY_CFLAGS) poll: $(NPU_POLL) timer: $(NPU_TIMER) $(NPU_RAM_END) $(NPU_SCRIPT) \
-    icache: $(NPU_ICACHE_WORDS) sanitize: $(NPU_SANITIZE) \
-    $(npu_library_sources) $(shell cat $(NPU_GUEST)/*.mk $(NPU_GUEST)/../VERSION 2>/dev/null | cksum)
-$(NPU_BUILD)/settings: npu-always
-	@mkdir -p $(@D); now=$(call npu_quote,$(npu_settings)); \
+# Each of these two files changes when one of its settings does, and what depends on it is built again.
+npu_library_settings = $(NPU_GCC) $(NPU_PLATFORM) $(NPU_ISA) $(NPU_LIBRARY_CFLAGS) $(npu_cppflags) \
+    $(npu_driver_sources) $(npu_runtime_sources) \
+    $(shell cat $(NPU_GUEST)/*.mk $(NPU_GUEST)/../VERSION 2>/dev/null | cksum)
+npu_settings = $(npu_library_settings) $(NPU_CFLAGS) $(NPU_CXXFLAGS) $(NPU_LDFLAGS) \
+    $(NPU_RAM_END) $(NPU_SCRIPT) sanitize: $(NPU_SANITIZE)
+$(NPU_BUILD)/library_settings $(NPU_BUILD)/settings: npu-always
+	@mkdir -p $(@D); now=$(call npu_quote,$(npu_$(@F))); \
 	    [ "$$now" = "$$(cat $@ 2>/dev/null)" ] || printf '%s\n' "$$now" >$@
 
 -include $(shell find $(NPU_BUILD)/objects $(NPU_BUILD)/library -name '*.d' 2>/dev/null)
@@ -126,11 +129,17 @@ NPU_LIBRARY = $(NPU_LIBRARY_BUILD)/libnpu.a
 # The link order decides the addresses, and so the cycle counts. It is by folder, then by file name.
 npu_by_name = $(foreach name,$(sort $(notdir $1)),$(filter %/$(name),$1))
 npu_sources_in = $(call npu_by_name,$(wildcard $1/*.[cS] $1/*/*.[cS] $1/*.cpp))
-npu_library_sources := $(foreach part,driver nn runtime,$(call npu_sources_in,$(NPU_GUEST)/$(part)))
+npu_driver_sources := $(foreach part,driver nn,$(call npu_sources_in,$(NPU_GUEST)/$(part)))
+npu_runtime_sources := $(call npu_sources_in,$(NPU_GUEST)/runtime)
+npu_library_objects = $(1:$(NPU_GUEST)/%=$(NPU_BUILD)/library/%.o)
 
-$(NPU_BUILD)/libnpu.a: $(npu_library_sources:$(NPU_GUEST)/%=$(NPU_BUILD)/library/%.o)
+$(NPU_BUILD)/driver.a: $(call npu_library_objects,$(npu_driver_sources))
 	@rm -f $@
-	@$(call npu_tool,ar) rcsD $@ $^
+	@$(call npu_tool,ar) rcSD $@ $^
+
+$(NPU_BUILD)/libnpu.a: $(NPU_DRIVER_BUILD)/driver.a $(call npu_library_objects,$(npu_runtime_sources))
+	@cat $< >$@
+	@$(call npu_tool,ar) rsD $@ $(filter %.o,$^)
 
 # The driver is freestanding, so none of its loops may become a call of memset.
 $(NPU_BUILD)/library/%.o: $(NPU_GUEST)/% $(NPU_BUILD)/isa.flags

@@ -39,7 +39,7 @@ NPU_GCC = $(call npu_tool,gcc)
 # Compilers differ in how to allow CSR instructions and still choose the 32-bit libraries, and only
 # newer linkers warn that code and data share a segment. The first flags that link are kept.
 npu_probe = int rand(void); int main(void) { __asm__("csrr zero, mhartid"); return rand(); }
-$(NPU_BUILD)/isa.flags: $(NPU_BUILD)/settings
+$(NPU_BUILD)/isa.flags: $(NPU_BUILD)/library_settings
 	@for quiet in -Wl,--no-warn-rwx-segments ''; do \
 	    for isa in '$(NPU_ISA) -misa-spec=2.2' $(NPU_ISA)_zicsr $(NPU_ISA); do \
 	        flags="-march=$$isa -mabi=ilp32 $(NPU_LIBC) $$quiet"; \

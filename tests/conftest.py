@@ -6,6 +6,8 @@ pytest.register_assert_rewrite("helpers")
 
 import helpers  # noqa: E402
 
+from npurun.build import guest  # noqa: E402
+
 
 @pytest.fixture
 def npu(tmp_path):
@@ -22,6 +24,18 @@ def program(tmp_path):
         return name
 
     return write
+
+
+@pytest.fixture
+def built_driver(tmp_path_factory):
+    """Gives a setting for make, which saves compiling the driver again."""
+
+    def setting(isa):
+        link = tmp_path_factory.mktemp("built") / "driver"
+        link.symlink_to(guest.driver(guest.Target("bare", isa)))
+        return f"NPU_DRIVER_BUILD={link}"
+
+    return setting
 
 
 @pytest.fixture

@@ -95,16 +95,16 @@ def test_no_shape_from_4x4x4_up_is_slower_than_sw():
         assert auto <= sw, shape
 
 
-@pytest.mark.parametrize("cflags", ["-O0", "-Os", "-O2", "-O2 -DNPU_GEMM_POLL"])
+@pytest.mark.parametrize("cflags", ["-O0", "-Os", "", "-DNPU_GEMM_POLL"])
 def test_the_kernel_is_right_on_any_cpu(multiply, cflags):
     for cpi, shape in itertools.product([1, 2, 3, 7], [(64, 64, 64), (77, 43, 70), (70, 9, 6)]):
-        multiply(shape, "--cpi", cpi, "--cflags", cflags)
+        multiply(shape, "--cpi", cpi, f"--cflags={cflags}")
 
 
-@pytest.mark.parametrize("cflags", ["-O0", "-Os", "-O2 -DNPU_GEMM_POLL"])
+@pytest.mark.parametrize("cflags", ["-O0", "-Os", "-DNPU_GEMM_POLL"])
 def test_the_rarer_strategies_are_right_in_any_build(multiply, cflags):
     for shape in [(315, 40, 36), (2, 2, 39), (1, 39, 3)]:
-        multiply(shape, "--cflags", cflags)
+        multiply(shape, f"--cflags={cflags}")
 
 
 def test_the_polling_build_polls_before_every_command(multiply):

@@ -40,6 +40,9 @@ def test_a_project_builds_without_python_and_runs(project, npu, tmp_path):
     status, output = make(project, "all", "image", env=no_python)
     assert status == 0 and "warning" not in output and "not found" not in output, output
     assert "gcc" not in make(project, env=no_python)[1]
+    library_time = (project / "build/libnpu.a").stat().st_mtime_ns
+    assert "-O0" in make(project, "NPU_CFLAGS=-O0")[1]
+    assert (project / "build/libnpu.a").stat().st_mtime_ns == library_time
     assert CORRECT in npu("exec", project / "build/board/program.bin", "--board").out
     status, output = make(project, "run", "test")
     assert status == 0 and CORRECT in output and " 0 failed" in output
@@ -56,18 +59,19 @@ def test_a_project_builds_without_python_and_runs(project, npu, tmp_path):
     assert not (project / "build/board/program.bin").exists()
 
 
-def test_gdb_stops_in_the_kernel_from_make_and_as_vs_code_starts_it(project):
+def test_gdb_stops_in_the_kernel_from_make_and_as_vs_code_starts_it(project, built_driver):
     commands = ["break my_kernel", "continue", "break npu_ldtile", "continue", "list", "delete",
                 "continue"]
-    status, output = make(project, "-s", "gdb", input="\n".join(commands) + "\nquit\n")
+    status, output = make(project, "-s", "gdb", built_driver("rv32im"),
+                          input="\n".join(commands) + "\nquit\n")
     assert status == 0 and re.search(r"Breakpoint 1, my_kernel .*kernel\.c:\d+", output, re.S)
     assert "NPU_CMD_LDTILE" in output and CORRECT in output
 
     launch = json.loads((project / ".vscode/launch.json").read_text())["configurations"][0]
     task = json.loads((project / ".vscode/tasks.json").read_text())["tasks"][0]
     assert launch["preLaunchTask"] == task["label"]
-    with subprocess.Popen([task["command"], *task["args"]], cwd=project, text=True,
-                          stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+    with subprocess.Popen([task["command"], *task["args"], built_driver("rv32im")], cwd=project,
+                          text=True, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                           stderr=subprocess.STDOUT) as server:
         try:
             for pattern in ("beginsPattern", "endsPattern"):
@@ -94,12 +98,12 @@ def test_the_editors_commands_compile(project):
         subprocess.run(entry["command"], shell=True, cwd=project, check=True)
 
 
-def test_a_clone_finds_npu_run_on_the_path_and_takes_cxx(project, tmp_path):
+def test_a_clone_finds_npu_run_on_the_path_and_takes_cxx(project, tmp_path, built_driver):
     (project / ".npu-run").unlink()
     (project / "more.cpp").write_text("struct A { virtual int f(); }; int A::f() { return 1; }")
     (tmp_path / "npu-run").symlink_to(RUN)
     status, output = make(project, "run", "KERNEL=kernel.c more.cpp",
-                          "NPU_CFLAGS=-march=rv32im_zicsr",
+                          "NPU_CFLAGS=-march=rv32im_zicsr", built_driver("rv32im"),
                           env={**os.environ, "PATH": f"{tmp_path}:{os.environ['PATH']}"})
     assert status == 0 and CORRECT in output, output
 

@@ -80,7 +80,8 @@ def test_an_installation_starts_at_once_survives_a_damaged_cache_and_makes_proje
 
 
 def test_the_packages_carry_licences_and_name_their_dependencies():
-    subprocess.run([ROOT / "scripts/dist.sh"], cwd=ROOT, check=True)
+    subprocess.run([ROOT / "scripts/dist.sh"], cwd=ROOT, check=True,
+                   env={**os.environ, "DPKG_DEB_COMPRESSOR_TYPE": "none"})
     version = (ROOT / "VERSION").read_text().strip()
     with tarfile.open(next((ROOT / "build/dist").glob(f"*-{version}-*.tar.gz"))) as archive:
         names = {Path(name).name: name for name in archive.getnames()}

@@ -5,7 +5,7 @@ import functools
 import os
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .. import paths
@@ -124,10 +124,18 @@ def _cached(name: str, target: Target, key: object, goal: str, results: list[str
     return cache.cached(f"{name}-{target.name}-{digest}", build)
 
 
+def driver(target: Target) -> Path:
+    """A folder with driver.a. Only the user's flags can make it depend on the platform."""
+    if not target.project_cflags:
+        target = replace(target, platform="bare", timer="")
+    return _cached("driver", target, None, "driver", ["driver.a"], lambda work: {})
+
+
 @functools.cache
 def library(target: Target) -> Path:
     """A folder with libnpu.a, and the flags that select the instruction set."""
-    return _cached("library", target, None, "library", ["libnpu.a", "isa.flags"], lambda work: {})
+    return _cached("library", target, None, "library", ["libnpu.a", "isa.flags"],
+                   lambda work: {"NPU_DRIVER_BUILD": work.link("driver", driver(target))})
 
 
 def project_program(name: str, sources: list[Path], target: Target, ram_end: int | None) -> Path:

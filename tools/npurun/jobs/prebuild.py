@@ -21,8 +21,8 @@ def build() -> list[Path]:
     for boot, isa in itertools.product(["bare", "opensbi"], ["rv32im", "rv32i"]):
         setup, target = Setup(Machine(boot, isa)), guest.Target(boot, isa)
         suite = guests.suite_program(setup)
-        folders += [guest.library(target), suite.parent, guests.matmul_program(setup).parent,
-                    guest.harness_object(target).parent]
+        folders += [guest.driver(target), guest.library(target), suite.parent,
+                    guests.matmul_program(setup).parent, guest.harness_object(target).parent]
         with files.private_folder() as scratch:
             raw = guest.raw_image(suite, scratch)
         files.write_file(paths.IMAGES / f"suite-{target.name}.elf", suite.read_bytes())
@@ -33,7 +33,7 @@ def build() -> list[Path]:
 if __name__ == "__main__":
     try:
         if sys.argv[1:] == ["--list"]:
-            print(*build(), sep="\n")
+            print(*dict.fromkeys(build()), sep="\n")
         else:
             build()
     except Failure as failure:

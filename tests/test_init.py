@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from helpers import ROOT, RUN, run
@@ -31,19 +32,22 @@ def project(npu, tmp_path):
     return tmp_path / "new" / ODD
 
 
-def test_a_project_builds_without_python_and_runs(project, npu, tmp_path):
+def test_a_project_builds_without_python_and_runs(project, npu, tmp_path, monkeypatch):
     (tmp_path / "bin").mkdir()
+    cross_tools = Path(shutil.which("riscv64-unknown-elf-gcc")).parent.glob("riscv64-unknown-elf-*")
     for tool in [*"make cat cksum find grep head mkdir rm sed".split(),
-                 *(f"riscv64-unknown-elf-{name}" for name in ("gcc", "ar", "objcopy", "objdump"))]:
+                 *(path.name for path in cross_tools)]:
         (tmp_path / "bin" / tool).symlink_to(shutil.which(tool))
     no_python = {"PATH": str(tmp_path / "bin")}
     status, output = make(project, "all", "image", env=no_python)
     assert status == 0 and "warning" not in output and "not found" not in output, output
     assert "gcc" not in make(project, env=no_python)[1]
     library_time = (project / "build/libnpu.a").stat().st_mtime_ns
-    assert "-O0" in make(project, "NPU_CFLAGS=-O0")[1]
+    assert "-O0" in make(project, "NPU_CFLAGS=-O0", env=no_python)[1]
     assert (project / "build/libnpu.a").stat().st_mtime_ns == library_time
     assert CORRECT in npu("exec", project / "build/board/program.bin", "--board").out
+    # The compiler keeps its path, so the library is not built again.
+    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}:{os.environ['PATH']}")
     status, output = make(project, "run", "test")
     assert status == 0 and CORRECT in output and " 0 failed" in output
 

@@ -54,7 +54,8 @@ def test_16_runs_at_once_from_a_moved_read_only_install_without_root(public):
         assert report["cases"][0]["first_wrong"]["column"] == number
 
 
-def test_an_installation_starts_at_once_survives_a_damaged_cache_and_makes_projects(tmp_path):
+def test_an_installation_starts_at_once_survives_a_damaged_cache_and_makes_projects(
+        tmp_path, built_driver):
     subprocess.run([ROOT / "scripts/install.sh", tmp_path / "first"], cwd=ROOT, check=True)
     prefix = (tmp_path / "first").rename(tmp_path / "安装 , $(moved) #:%'")
     cache = tmp_path / "缓存 , $(a) #:%'"
@@ -76,7 +77,8 @@ def test_an_installation_starts_at_once_survives_a_damaged_cache_and_makes_proje
     assert len(list(cache.glob("*/*/libnpu.a"))) == 2
 
     assert npu("init", "project").status == 0
-    subprocess.run(["make", "-s", "-j2", "-C", tmp_path / "project", "run"], check=True)
+    subprocess.run(["make", "-s", "-j2", "-C", tmp_path / "project", "run",
+                    built_driver("rv32im")], check=True)
 
 
 def test_the_packages_carry_licences_and_name_their_dependencies():

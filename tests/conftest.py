@@ -9,6 +9,11 @@ import helpers  # noqa: E402
 from npurun.build import guest  # noqa: E402
 
 
+def pytest_runtest_setup(item):
+    if helpers.HAS_VERILATOR_4 and item.module.__name__.startswith("test_rtl"):
+        pytest.skip(helpers.NEEDS_VERILATOR_5)
+
+
 @pytest.fixture
 def npu(tmp_path):
     """Runs ./run.sh in the test's own folder, always with --json."""

@@ -2,11 +2,13 @@
 """What the end-to-end tests share."""
 
 import json
+import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 RUN = str(ROOT / "run.sh")
@@ -16,6 +18,9 @@ PROGRAMS = ROOT / "tests/programs"
 TRACES = sorted((ROOT / "traces").glob("*/*.trace"))
 SUITE_IMAGE = ROOT / "images/suite-bare-rv32im.elf"
 BOOTS = ["bare", "opensbi"]
+HAS_VERILATOR_4 = bool(shutil.which("verilator")) and subprocess.check_output(
+    ["verilator", "--version"]).startswith(b"Verilator 4.")
+NEEDS_VERILATOR_5 = "needs Verilator 5, and this is 4; docs/rtl-projects.md says how to get it"
 
 HEADERS = """\
 #include <stdio.h>
@@ -48,6 +53,8 @@ def run(folder, *arguments, stdin="", env=None, command=RUN):
                           input=stdin, capture_output=True, text=True, errors="replace",
                           timeout=900)
     assert "Traceback" not in done.stderr, done.stderr
+    if HAS_VERILATOR_4 and "--rtl needs Verilator 5" in done.stderr:
+        pytest.skip(NEEDS_VERILATOR_5)
     result = Result(done.returncode, done.stdout, done.stderr, json.loads(report.read_text()))
     assert result.report["status"] == result.status
     report.unlink()

@@ -17,6 +17,7 @@ class Design:
     top: str = "npu_top"
     check: str = "exact"
     wave: Path | None = None
+    flags: tuple[str, ...] = ()  # for Verilator
 
 
 @dataclass(frozen=True)

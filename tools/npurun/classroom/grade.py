@@ -15,6 +15,7 @@ from ..formats import files
 from ..grading.assess import assess, baselines
 from ..grading.cases import Case
 from ..report import CANNOT_RUN, Failure, Json, Report, say
+from ..rtl import verilator
 from ..settings import Setup
 from . import results, workers
 from .roster import SAVED_RESULTS, Student
@@ -35,13 +36,14 @@ def _version(task: Task) -> str:
     rtl = task.setup.machine.rtl
     # A flag may name a header, a folder of them, or a response file.
     named = [Path(flag.removeprefix("-I").removeprefix("@")) for flag in task.setup.build.cflags]
-    roots = [paths.PACKAGE, paths.GUEST, paths.CPUS, *(rtl.sources if rtl else [])]
+    roots = [paths.PACKAGE, paths.GUEST, paths.CPUS]
     read = [path for root in roots for path in [root, *sorted(root.rglob("*"))]
             if path.suffix != ".pyc"]
     read += [path for root in named for path in [root, *sorted(root.glob("*.h*"))]]
     programs = [(path.name, path.stat().st_size, path.stat().st_mtime_ns)
                 for path in sorted(paths.QEMU.parent.iterdir())]
     return cache.digest([repr((task, programs)), toolchain.output_of("gcc", ["--version"]),
+                         verilator.built(rtl).version if rtl else "",
                          *(path.read_bytes() for path in read if os.path.isfile(path))])
 
 

@@ -53,7 +53,8 @@ class Parser(argparse.ArgumentParser):
         joined: list[str] = []
         for word in words:
             # argparse would take the -O0 of `--cflags -O0` for an option.
-            joined.append(f"{joined.pop()}={word}" if joined[-1:] == ["--cflags"] else word)
+            is_value = joined[-1:] in (["--cflags"], ["--rtl-flags"])
+            joined.append(f"{joined.pop()}={word}" if is_value else word)
         arguments = self.parse_intermixed_args(joined)
         given = vars(arguments)
         for action in self._lacks:
@@ -142,12 +143,15 @@ def depths_of(arguments: Namespace) -> Depths:
 def add_design(parser: Parser) -> None:
     add = parser.add_argument_group("your own Verilog").add_argument
     add("--rtl", type=Path, action="append", metavar="PATH",
-        help="a source file, or a folder of them, to run in the NPU's place (repeatable)")
+        help="a source file, a folder, a Vivado .xpr or a .f list, to run in the NPU's place "
+        "(repeatable)")
+    more = add("--rtl-flags", type=flags, action="extend", default=[], metavar="FLAGS",
+               help="more flags for Verilator, such as -GL0C_DEPTH=256 or -DFAST")
     top = add("--rtl-top", type=identifier, metavar="MODULE", help="default: npu_top")
     check = add("--rtl-check", choices=["exact", "values", "off"],
                 help="what must equal the model: values and cycles (default), values, or nothing")
     wave = add("--wave", type=Path, metavar="FILE.vcd", help="record the RTL's own signals")
-    parser.needs("--rtl", top, check, wave)
+    parser.needs("--rtl", more, top, check, wave)
     parser.writes(wave)
 
 
@@ -157,7 +161,7 @@ def design_of(arguments: Namespace) -> Design | None:
     if arguments.wave and arguments.wave.suffix.lower() == ".fst":
         raise Failure("usage", "--wave writes VCD, not FST")
     return Design(tuple(arguments.rtl), arguments.rtl_top or Design.top,
-                  arguments.rtl_check or Design.check, arguments.wave)
+                  arguments.rtl_check or Design.check, arguments.wave, tuple(arguments.rtl_flags))
 
 
 def misuse_of(arguments: Namespace) -> str:

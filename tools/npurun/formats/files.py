@@ -14,7 +14,7 @@ from ..report import Failure
 
 PRIVATE_PREFIX = "npu-run-"
 SOURCE_SUFFIXES = {".c", ".cpp", ".cc", ".cxx", ".h", ".hpp", ".s", ".ld", ".v", ".sv", ".tflite",
-                   ".c++", ".zip"}
+                   ".c++", ".zip", ".vh", ".svh", ".xpr", ".f", ".mem"}
 DATA_SUFFIXES = {".npy", ".csv", ".tsv", ".trace", ".elf", ".bin"}
 
 

@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: MIT
+"""One file of Verilog before preprocessing: what it provides, and what it needs."""
+
+import re
+from pathlib import Path
+
+from . import syntax
+from .listing import read_text
+from .syntax import NAME
+
+INCLUDE = re.compile(r'`include\s*"([^"\n]+)"')
+DEFINE = re.compile(rf"`define[ \t]+({NAME})((?:\\\n|.)*)")
+DIRECTIVE = re.compile(r"`(?:timescale|default_nettype|include|ifn?def|elsif|undef)\b.*|`\w+")
+TYPE_NAME = re.compile(rf"\btypedef\b(?:[^;{{]|\{{[^}}]*\}})*?({NAME})\s*{syntax.RANGES};")
+DECLARED_NAME = re.compile(rf"({NAME})\s*(?:=|[,}}])|\bfunction\b[^;(]*?({NAME})\s*[;(]")
+DECLARATION = re.compile(r"\s*(typedef|localparam|parameter|function|import|const)\b")
+MODULE_ITEM = re.compile(r"\b(always\w*|assign|initial|generate|wire)\b")
+
+
+class Source:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.text = read_text(path)
+        plain, code = syntax.without_comments(self.text), syntax.code(self.text)
+        self.includes: list[str] = INCLUDE.findall(plain)
+        self.macros: dict[str, str] = dict(DEFINE.findall(plain))
+        self.used_macros = set(re.findall(rf"`({NAME})", code))
+        self.tested_macros = set(re.findall(rf"`(?:ifn?def|elsif)\s+({NAME})", code))
+        guard = re.match(rf"\s*`ifndef\s+({NAME})\s+`define\s+\1[ \t]*1?[ \t]*\n(?!\s*`endif)",
+                         re.sub(r"`(timescale|default_nettype).*", "", code))
+        self.guard = guard[1] if guard else None
+
+        self.units = syntax.unit_names(code)
+        self.names = syntax.names(code)
+        self.uses = syntax.uses(code).union(*map(syntax.names, self.macros.values()))
+        self.types = set(TYPE_NAME.findall(code))
+
+        for unit in syntax.units(code):
+            code = code[:unit.start] + " " * (unit.end - unit.start) + code[unit.end:]
+        outside = DIRECTIVE.sub("", DEFINE.sub("", code))
+        self.binds = set(re.findall(rf"\bbind\s+({NAME})", outside))
+        # Any other file without a module is a fragment, which only makes sense where included.
+        self.is_header = not self.units and (not outside.strip() or bool(
+            DECLARATION.match(outside) and not MODULE_ITEM.search(outside)))
+        self.global_names = set(TYPE_NAME.findall(outside))
+        if self.is_header:
+            self.global_names.update(map("".join, DECLARED_NAME.findall(outside)))

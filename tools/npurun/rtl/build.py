@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: MIT
 """Building any top module of any project, with any C++ round it, into the cache."""
 
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -75,7 +74,8 @@ def _runtime(harness: Harness, waves: bool) -> Path:
 def _verilate(flat: Flat, project: Project, flags: list[str], scratch: Path) -> str:
     """Returns the warnings. In `scratch`, Verilator can find no file that the cache ignores."""
     (scratch / "npu-run.sv").write_text(flat.text, "utf-8", "surrogateescape")
-    command = [*flags, "--Mdir", ".", *map(os.path.abspath, project.control_files), "npu-run.sv"]
+    command = [*flags, "--Mdir", ".", *(str(path.absolute()) for path in project.control_files),
+               "npu-run.sv"]
     done = tools.attempt(["verilator", *command], scratch)
     # Not at first, because it also unrolls loops that are better left as they are.
     if done.returncode and any(error in done.stderr for error in LONG_LOOP_ERRORS):

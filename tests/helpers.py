@@ -16,6 +16,7 @@ QEMU = str(ROOT / "build/bin/qemu-system-riscv32")
 EXAMPLES = ROOT / "guest/examples"
 PROGRAMS = ROOT / "tests/programs"
 TRACES = sorted((ROOT / "traces").glob("*/*.trace"))
+DEPTH_TRACES = sorted((ROOT / "tests/depths").glob("*.trace"))
 SUITE_IMAGE = ROOT / "images/suite-bare-rv32im.elf"
 BOOTS = ["bare", "opensbi"]
 HAS_VERILATOR_4 = bool(shutil.which("verilator")) and subprocess.check_output(

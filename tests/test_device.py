@@ -6,7 +6,7 @@ import struct
 import subprocess
 
 import pytest
-from helpers import QEMU, ROOT, SUITE_IMAGE, TRACES, assemble, finish
+from helpers import DEPTH_TRACES, QEMU, ROOT, SUITE_IMAGE, TRACES, assemble, finish
 from qtest import METER, NPU, Machine
 
 
@@ -19,11 +19,14 @@ def qemu(*arguments):
                           stdin=subprocess.DEVNULL, capture_output=True, text=True)
 
 
-@pytest.mark.parametrize("trace", TRACES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("trace", TRACES + DEPTH_TRACES, ids=lambda path: path.stem)
 def test_recorded_trace_matches_in_value_and_acknowledge(trace, tmp_path):
     recorded = events_of(trace.read_text())
     seen = tmp_path / "seen.trace"
-    with Machine("-chardev", f"file,id=t,path={seen}", device="cod-npu,bus-trace=t") as machine:
+    device = "cod-npu,bus-trace=t"
+    if trace in DEPTH_TRACES:
+        device += ",l0a-depth={},l0b-depth={},l0c-depth={}".format(*trace.stem.split("-"))
+    with Machine("-chardev", f"file,id=t,path={seen}", device=device) as machine:
         for cycle, kind, *rest in recorded:
             machine.at(int(cycle))
             if kind == "reset":

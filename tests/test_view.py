@@ -8,7 +8,7 @@ import shutil
 
 import numpy as np
 import pytest
-from helpers import EXAMPLES, ROOT, TRACES, marked_line, product, random_operands
+from helpers import DEPTH_TRACES, EXAMPLES, ROOT, TRACES, marked_line, product, random_operands
 from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.chrome.service import Service
@@ -100,6 +100,24 @@ def test_a_product_cycle_by_cycle(npu, tmp_path, page):
     page.press(Keys.END)
     assert page.row("l0c", 3) == ["-96", "-38", "20", "78"]
     assert page.texts(".totals b")[:5] == ["14", "6", "16", "1", "1"]
+
+
+def test_buffers_of_other_depths(npu, tmp_path, page):
+    (tmp_path / "t").write_text("""#@ 0 depths 8 16 2048
+        #@ 0 matrices 1 4 1\n#@ 0 a 03\n#@ 0 b 01020304
+        0 w 11c 3 1\n3 w 220 04030201 4\n6 w c 8 7\n9 w 0 1 10
+        20 w 8 7 21\n23 w 10 7ff 24\n26 w 0 2 27\n40 r 82fc c 42""".replace("  ", ""))
+    assert npu("view", "t", "-o", "p.html").status == 0
+    page.open(tmp_path / "p.html")
+    assert [len(page.texts(f".{name} .row")) for name in ("l0a", "l0b", "l0c")] == [8, 16, 2048]
+    page.go(11)
+    assert [text[1:].strip() for text in page.texts(".l0b .in-use .index")] == "8 9 10 11".split()
+    page.go(42)
+    assert page.row("l0c", 2047) == ["3", "6", "9", "12"]
+    assert "reads L0C row 2047, lane 3, and gets 12" in page.texts(".doing")[0]
+    assert npu("view", "t", "-o", "w.vcd").status == 0
+    at = read_vcd(tmp_path / "w.vcd")
+    assert [at(name, 35) for name in ("b_base", "c_base", "l0c_row")] == [8, 2047, 2047]
 
 
 def test_playing_and_themes(npu, tmp_path, page):
@@ -210,7 +228,7 @@ def test_waveforms(npu, tmp_path):
     assert (at("w_00", 33), at("sum_10", 50)) == (256 - 8, 2**32 - 16)
 
 
-@pytest.mark.parametrize("trace", TRACES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("trace", TRACES + DEPTH_TRACES, ids=lambda path: path.stem)
 def test_the_recorded_l0c_is_what_the_rtl_answered(trace):
     recorded = recording.record(trace, "t", None, None)
     for cycle, offset, value, ack in re.findall(r"^(\d+) r (\S+) (0x\S+) (\d+)", trace.read_text(),

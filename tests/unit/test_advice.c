@@ -146,6 +146,26 @@ TEST(the_floor_of_simple_shapes)
     assert_true(floor / steps > 40.99 * 3 && floor / steps < 41.01 * 3);
 }
 
+TEST(the_floor_follows_the_depths)
+{
+    /* At 256 rows, the best block is 32 rows by 8 tiles: 32 + 8 * 7 - 1 writes a step. */
+    NpuShape large = {3200, 3200, 1 << 20};
+    double steps = 100.0 * 100 * (1 << 18);
+    double writes = (double)npu_bus_floor(large, (NpuDepths){64, 4, 256}) / 3 / steps;
+    assert_true(writes > 86.9 && writes < 87.1);
+
+    /* A deeper buffer never raises the floor. */
+    for (int i = 0; i < 300; i++) {
+        NpuShape shape = {1 + random_below(200), 1 + random_below(200), 1 + random_below(200)};
+        NpuDepths d = {4u << random_below(4), 4u << random_below(4), 4u << random_below(9)};
+        uint64_t floor = npu_bus_floor(shape, d);
+
+        assert_true(npu_bus_floor(shape, (NpuDepths){2 * d.l0a, d.l0b, d.l0c}) <= floor);
+        assert_true(npu_bus_floor(shape, (NpuDepths){d.l0a, 2 * d.l0b, d.l0c}) <= floor);
+        assert_true(npu_bus_floor(shape, (NpuDepths){d.l0a, d.l0b, 2 * d.l0c}) <= floor);
+    }
+}
+
 TEST(no_blocking_needs_less_than_the_floor)
 {
     for (int round = 0; round < 2000; round++) {
@@ -214,6 +234,7 @@ int main(void)
         cmocka_unit_test(a_dropped_command_is_no_tmul),
         cmocka_unit_test(a_long_stretch_is_charged_to_no_access),
         cmocka_unit_test(the_floor_of_simple_shapes),
+        cmocka_unit_test(the_floor_follows_the_depths),
         cmocka_unit_test(no_blocking_needs_less_than_the_floor),
         cmocka_unit_test(a_suggested_block_saves_about_what_was_estimated),
         cmocka_unit_test(sums_on_the_cpu_are_noticed),

@@ -48,9 +48,10 @@ def matrix_shower(key: str, label: str, width: int) -> Callable[[State, list[str
             chosen = [i for i in range(len(rows)) if first <= i < first + count]
         else:
             chosen = [i for i, row in enumerate(rows) if len(rows) == 4 or row != [None] * 4]
+        digits = max(len(str(len(rows) - 1)), 2)
         for i in chosen:
             cells = "".join(f"{'?' if value is None else value:>{width}}" for value in rows[i])
-            print(f"{label}[{i:2}]{cells}")
+            print(f"{label}[{i:{digits}}]{cells}")
         if not chosen:
             print(f"{label} has no such rows." if arguments else f"No row of {label} is known yet.")
 
@@ -86,7 +87,7 @@ add_command("npu", "Show the NPU's state. This does not change it.")
 add_command("npu regs", "Print STATUS, the registers and the running commands.", show_registers)
 add_command("npu stats", "Print the counters.", show_stats)
 add_command("npu l0a", "Print L0A." + ROWS.format("l0a"), matrix_shower("l0a", "L0A", 5))
-add_command("npu l0b", "Print L0B.", matrix_shower("l0b", "L0B", 5))
+add_command("npu l0b", "Print L0B." + ROWS.format("l0b"), matrix_shower("l0b", "L0B", 5))
 add_command("npu l0c", "Print L0C." + ROWS.format("l0c"), matrix_shower("l0c", "L0C", 12))
 add_command("npu weights", "Print the weights in the array.", matrix_shower("weights", "W", 5))
 gdb.events.stop.connect(explain_stop)

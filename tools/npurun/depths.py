@@ -17,9 +17,6 @@ class Depths:
         return {buffer: rows for buffer, rows in asdict(self).items()
                 if rows != getattr(Depths, buffer)}
 
-    def flags(self) -> list[str]:
-        return [f"--{buffer}-depth={rows}" for buffer, rows in self.changed().items()]
-
 
 BUFFERS = tuple(asdict(Depths()))
 

@@ -159,6 +159,7 @@ class Note:
 class Ldtile:
     cycle: int
     last_busy: int
+    b_base: int
 
 
 @dataclass(frozen=True)

@@ -119,8 +119,8 @@ static void send_commands(uint64_t cycle)
 
     if (npu.ldtile.active && npu.ldtile.start == cycle) {
         products_ldtile();
-        send_event("ldtile", json_pack("{s:I, s:I}", "cycle", cycle, "last_busy",
-                                       npu_ldtile_last_busy(&npu)));
+        send_event("ldtile", json_pack("{s:I, s:I, s:i}", "cycle", cycle, "last_busy",
+                                       npu_ldtile_last_busy(&npu), "b_base", npu.ldtile.b_base));
     }
     if (tmul->active && tmul->start == cycle) {
         json_t *event = json_pack("{s:I, s:I, s:i, s:i, s:i, s:b}", "cycle", cycle, "last_busy",

@@ -82,13 +82,12 @@ class MatrixDrawing {
   blocksAt(run, cycle) {
     const tmul = run.tmulAt(cycle);
     const rowsOf = (buffer, first, count) => Array.from({ length: count }, (_, i) =>
-      run.origin(buffer, cycle, (first + i) % 64)).filter(Boolean).map(([row, word]) => [row, 4 * word, 1, 4]);
-    const tile = (origin, first, rows) => origin ? [[4 * origin[0] + first, 4 * origin[1], rows, 4]] : [];
+      run.origin(buffer, cycle, (first + i) % run.depths[buffer])).filter(Boolean).map(([row, word]) => [row, 4 * word, 1, 4]);
+    const weights = run.origin("weights", cycle);
     return {
-      A: [rowsOf("l0a", 0, 64), tmul ? rowsOf("l0a", tmul.aBase, tmul.rows) : []],
-      B: [[0, 1, 2, 3].flatMap(k => tile(run.origin("l0b", cycle, k), k, 1)),
-        tile(run.origin("weights", cycle), 0, 4)],
-      C: [rowsOf("l0c", 0, 64), tmul ? rowsOf("l0c", tmul.cBase, tmul.rows) : []],
+      A: [rowsOf("l0a", 0, run.depths.l0a), tmul ? rowsOf("l0a", tmul.aBase, tmul.rows) : []],
+      B: [rowsOf("l0b", 0, run.depths.l0b), weights ? [[4 * weights[0], 4 * weights[1], 4, 4]] : []],
+      C: [rowsOf("l0c", 0, run.depths.l0c), tmul ? rowsOf("l0c", tmul.cBase, tmul.rows) : []],
     };
   }
 

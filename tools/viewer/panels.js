@@ -15,6 +15,7 @@ function setText(element, text) {
 class BufferTable {
   constructor(panel, rowCount, base, wordsInRow) {
     Object.assign(this, { base, wordsInRow, scroller: panel.querySelector(".rows") });
+    panel.style.setProperty("--digits", Math.max(String(rowCount - 1).length, 2));
     this.rows = Array.from({ length: rowCount }, () => {
       const row = add(this.scroller, "div", "row");
       return { row, index: add(row, "span", "index"), cells: [0, 1, 2, 3].map(() => add(row, "span")) };
@@ -53,11 +54,12 @@ class BufferTable {
   }
 }
 
-function describeAccess({ offset, value, write, hangs, answered }) {
-  const inBuffer = offset >= L0A && offset < L0B + 16;
+function describeAccess({ offset, value, write, hangs, answered }, depths) {
+  const within = (base, bytes) => offset >= base && offset < base + bytes;
+  const inBuffer = within(L0A, 4 * depths.l0a) || within(L0B, 4 * depths.l0b);
   let place = REGISTER_NAMES[offset / 4] ?? `offset 0x${offset.toString(16)}`;
   if (inBuffer) place = `${offset < L0B ? "L0A" : "L0B"} row ${(offset & 0xff) / 4}`;
-  if (offset >= L0C && offset < L0C_END) {
+  if (within(L0C, 16 * depths.l0c)) {
     place = `L0C row ${(offset - L0C) >> 4}, lane ${(offset >> 2) & 3}`;
   }
   const bits = names => names.filter((_, bit) => value >> bit & 1).join(" + ") || "nothing";
@@ -78,10 +80,10 @@ class RunPanels {
     this.run = run;
     this.doing = part(".doing");
     this.finding = part(".finding");
-    this.l0a = new BufferTable(part(".l0a"), 64, L0A, 1);
-    this.l0b = new BufferTable(part(".l0b"), 4, L0B, 1);
-    this.l0c = new BufferTable(part(".l0c"), 64, L0C, 4);
-    const widest = run.widestValue("l0c", 256);
+    this.l0a = new BufferTable(part(".l0a"), run.depths.l0a, L0A, 1);
+    this.l0b = new BufferTable(part(".l0b"), run.depths.l0b, L0B, 1);
+    this.l0c = new BufferTable(part(".l0c"), run.depths.l0c, L0C, 4);
+    const widest = run.widestValue("l0c", 4 * run.depths.l0c);
     part(".l0c").style.setProperty("--cell", `${Math.max(widest, 4) + 1.5}ch`);
     this.array = new ArrayDrawing(part(".array"));
     this.matrices = run.products.length ? new MatrixDrawing(part(".matrices")) : null;
@@ -97,13 +99,14 @@ class RunPanels {
 
   showBuffers(cycle, access, tmul) {
     const value = (name, index) => this.run.value(name, cycle, index);
-    const within = base => i => tmul !== null && ((i - tmul[base]) & 63) < tmul.rows;
+    const within = (buffer, base, rows) => i =>
+      base != null && ((i - base) & (this.run.depths[buffer] - 1)) < rows;
     this.l0a.show(i => elementsOf(value("l0a", i)), i => value("l0a_known", i),
-      value("l0a_reading") - 1, within("aBase"), access);
+      value("l0a_reading") - 1, within("l0a", tmul?.aBase, tmul?.rows), access);
     this.l0b.show(i => elementsOf(value("l0b", i)), i => value("l0b_known", i),
-      value("l0b_reading") - 1, () => value("ldtile_busy") === 1, access);
+      value("l0b_reading") - 1, within("l0b", this.run.ldtileBaseAt(cycle), 4), access);
     this.l0c.show(i => [0, 1, 2, 3].map(j => value("l0c", 4 * i + j)), i => value("l0c_known", i),
-      value("l0c_writing") - 1, within("cBase"), access);
+      value("l0c_writing") - 1, within("l0c", tmul?.cBase, tmul?.rows), access);
     [value("ldtile_busy") | value("tmul_busy"), ...["done", "a_base", "b_base", "c_base", "m_rows"]
       .map(name => value(name))].forEach((number, i) => {
       setText(this.registers[i], number);
@@ -121,7 +124,7 @@ class RunPanels {
       run.value("ldtile_busy", cycle) && "LDTILE is shifting L0B into the array.",
       tmul && `TMUL is sending ${tmul.rows} row${tmul.rows > 1 ? "s" : ""} through the array, ` +
         `${tmul.acc ? "adding to" : "replacing"} L0C from row ${tmul.cBase}.`,
-      access ? describeAccess(access) : !ended && "The bus is idle.",
+      access ? describeAccess(access, run.depths) : !ended && "The bus is idle.",
     ];
     setText(this.doing, sentences.filter(Boolean).join(" "));
     setText(this.finding, run.findings.filter(finding => finding.cycle === cycle).map(finding =>
@@ -142,6 +145,7 @@ class RunPanels {
     this.array.show(this.run, cycle);
     this.matrices?.show(this.run, cycle, colours);
     this.l0a.follow();
+    this.l0b.follow();
     this.l0c.follow();
   }
 }

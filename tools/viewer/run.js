@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // Queries on the C model's recording. Nothing here simulates the NPU.
 
-const STATUS = 0x04, L0A = 0x100, L0B = 0x200, L0C = 0x300, L0C_END = 0x700;
+const STATUS = 0x04, L0A = 0x100, L0B = 0x200, L0C = 0x300;
 const REGISTER_NAMES = ["CMD", "STATUS", "A_BASE", "B_BASE", "C_BASE", "M_ROWS"];
 const CELL_SUM_BIAS = 1 << 17;
 
@@ -79,7 +79,7 @@ class Run {
     return packed ? { a: elementsOf(packed)[0], sum: (packed >>> 14) - CELL_SUM_BIAS } : null;
   }
 
-  // Where a row's contents are from: [row of A or C, or step of B; step of A, or tile].
+  // Where a row's contents are from: [row of A, B or C, or step of the weights; step of A, or tile].
   origin(buffer, cycle, index = 0) {
     const packed = this.value(buffer + "_origin", cycle, index);
     return packed ? [(packed >> 16) & 0x7fff, packed & 0xffff] : null;
@@ -101,6 +101,12 @@ class Run {
       rows: this.tmulRows[i], aBase: this.tmulABase[i], cBase: this.tmulCBase[i],
       acc: this.tmulAcc[i],
     };
+  }
+
+  // The first row of L0B that the running LDTILE reads, or null.
+  ldtileBaseAt(cycle) {
+    const i = countUpTo(this.ldtileCycle, cycle - 1) - 1;
+    return i >= 0 && this.value("ldtile_busy", cycle) ? this.ldtileBBase[i] : null;
   }
 
   productAt(cycle) {

@@ -2,6 +2,7 @@
 """Host time of the same products on the model and on RTL: the example, or that of --rtl."""
 
 from .. import paths
+from ..depths import Depths
 from ..report import Json, table
 from ..settings import Design, Machine, Setup
 from .common import fastest_of_each
@@ -12,9 +13,10 @@ ROUNDS = 3
 PRODUCTS = {"npu_gemm": ("auto", (512, 512, 512)), "v1": ("v1", (256, 256, 256))}
 
 
-def measure(design: Design | None) -> Json:
-    on_rtl = Setup(Machine(rtl=design or Design((paths.ROOT / "tools/rtl/example",))))
-    setups = {"model": (Setup(), True), "rtl": (on_rtl, True)}
+def measure(design: Design | None, depths: Depths) -> Json:
+    design = design or Design((paths.ROOT / "tools/rtl/example",))
+    on_rtl = Setup(Machine(rtl=design, depths=depths))
+    setups = {"model": (Setup(Machine(depths=depths)), True), "rtl": (on_rtl, True)}
     products = []
     rows = [["product", "model", "RTL", "RTL/model"]]
     for name, (kernel, shape) in PRODUCTS.items():

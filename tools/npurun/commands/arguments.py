@@ -125,11 +125,11 @@ def depth(buffer: str) -> Callable[[str], int]:
     return rows
 
 
-def add_depths(parser: Parser) -> None:
+def add_depths(parser: Parser) -> list[argparse.Action]:
     add = parser.add_argument_group("the rows in your NPU's buffers").add_argument
-    for buffer in BUFFERS:
-        add(f"--{buffer}-depth", type=depth(buffer), metavar="ROWS",
-            help=f"a power of two up to {allowed(buffer)[-1]} (default {getattr(Depths, buffer)})")
+    return [add(f"--{buffer}-depth", type=depth(buffer), metavar="ROWS",
+                help=f"a power of two from {allowed(buffer)[0]} to {allowed(buffer)[-1]} "
+                     f"(default {getattr(Depths, buffer)})") for buffer in BUFFERS]
 
 
 def given_depths(arguments: Namespace) -> dict[str, int]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from ..bench import plot
 from ..formats import files
 from ..report import Failure, Report, say
-from .arguments import Parser, add_design, design_of
+from .arguments import Parser, add_depths, add_design, depths_of, design_of
 
 SECTIONS = ("cycles", "host", "start", "scale", "networks", "rtl", "grading")
 
@@ -19,6 +19,7 @@ def add_arguments(parser: Parser) -> None:
     parser.writes(parser.add_argument("--plot", type=Path, metavar="FILE.svg",
                                       help="draw the cycles section"))
     add_design(parser)
+    parser.needs("--rtl", *add_depths(parser))
 
 
 def run(arguments: Namespace, report: Report) -> None:
@@ -33,7 +34,8 @@ def run(arguments: Namespace, report: Report) -> None:
     for name in names:
         say(f"measuring {name}")
         section = importlib.import_module(f"npurun.bench.{name}")
-        results[name] = section.measure(design) if name == "rtl" else section.measure()
+        results[name] = (section.measure(design, depths_of(arguments)) if name == "rtl"
+                         else section.measure())
         print(flush=True)
     if arguments.plot:
         drawing = plot.svg(results["cycles"], results["cycles"]["pipeline"])

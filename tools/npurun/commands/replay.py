@@ -5,13 +5,14 @@ from argparse import Namespace
 from pathlib import Path
 
 from .. import events, paths
+from ..depths import Depths
 from ..diagnose import findings
 from ..jobs.suites import run_suites
 from ..report import COUNTERS, FAILED, RTL_MISMATCH, Failure, Json, Report, say
 from ..rtl import verilator
 from ..rtl.differences import describe_difference, difference_json
 from ..settings import Design, Limits, Machine, Setup
-from .arguments import Parser, add_design, design_of, misuse_of, seconds
+from .arguments import Parser, add_depths, add_design, design_of, given_depths, misuse_of, seconds
 
 RTL_SECONDS = 120
 
@@ -22,13 +23,14 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument("--timeout", type=seconds, metavar="SECONDS", help="for each trace")
     parser.add_argument("--misuse", choices=["fail", "warn", "off"], help="off lists no findings")
     add_design(parser)
+    add_depths(parser)
 
 
 def _replay(path: Path, name: Path, design: Design | None, timeout: float | None,
-            lists_findings: bool, report: Report) -> Json:
-    from ..emulator.host_tools import play
+            depths: dict[str, int], lists_findings: bool, report: Report) -> Json:
+    from ..emulator.host_tools import depths_option, play
 
-    command = [paths.REPLAY]
+    command: list[str | Path] = [paths.REPLAY, depths_option(depths)]
     if design:
         command += [verilator.library(design), *filter(None, [design.wave])]
     result: Json = {"file": str(path), "difference": None}
@@ -55,13 +57,14 @@ def _replay(path: Path, name: Path, design: Design | None, timeout: float | None
 
 def run(arguments: Namespace, report: Report) -> None:
     given, design, misuse = arguments.inputs, design_of(arguments), misuse_of(arguments)
+    depths = given_depths(arguments)
+    machine = Machine(misuse=misuse, rtl=design, depths=Depths(**depths))
     if design and design.check != "exact":
         if given:
             raise Failure("usage", "a trace records waits that depend on timing, so it needs "
                           "--rtl-check exact; name no trace to be graded with the guest suites")
         say("the traces depend on timing, so the guest suites are run instead")
-        run_suites([], Setup(Machine(misuse=misuse, rtl=design), limits=Limits(arguments.timeout)),
-                   report)
+        run_suites([], Setup(machine, limits=Limits(arguments.timeout)), report)
         return
     if not given and not design:
         raise Failure("usage", "name a trace, or give --rtl to run the project's whole set")
@@ -73,7 +76,7 @@ def run(arguments: Namespace, report: Report) -> None:
     for path in traces:
         # The misuse in the project's own set is deliberate, and says nothing about the RTL.
         results.append(_replay(path, path if given else path.relative_to(paths.TRACES), design,
-                               arguments.timeout, given and misuse != "off", report))
+                               arguments.timeout, depths, given and misuse != "off", report))
         report.counters = {name: sum(result.get(name, 0) for result in results)
                            for name in COUNTERS}
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from ..formats import files
 from ..report import Failure, Report
 from ..settings import Setup
-from .arguments import LAST_CYCLE, Parser, integer, setup_of
+from .arguments import LAST_CYCLE, Parser, add_depths, given_depths, integer, setup_of
 
 
 def _add_window(add: Callable[..., object]) -> None:
@@ -30,12 +30,13 @@ def add_arguments(parser: Parser) -> None:
     parser.writes(parser.add_argument("-o", "--output", type=Path, metavar="PAGE.html",
                                       required=True, help="or a .vcd file, for waveforms"))
     _add_window(parser.add_argument)
+    add_depths(parser)
 
 
 def run(arguments: Namespace, report: Report) -> None:
     from ..view.show import show_traces
 
-    show_traces(arguments.inputs, _window_of(arguments), arguments.output)
+    show_traces(arguments.inputs, _window_of(arguments), arguments.output, given_depths(arguments))
 
 
 def add_run_arguments(parser: Parser) -> Action:

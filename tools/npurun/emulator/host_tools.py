@@ -6,10 +6,11 @@ import signal
 import subprocess
 import tempfile
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from .. import events
+from ..depths import BUFFERS
 from ..formats import files, text
 from ..report import LIMIT, Failure
 
@@ -23,6 +24,11 @@ def _feed(chunks: Iterable[str], tool: "subprocess.Popen[bytes]") -> bool:
             blank = blank and not chunk.strip()
             tool.stdin.write(chunk.replace("\ufeff", "").replace("\xa0", " ").encode())
     return blank
+
+
+def depths_option(given: Mapping[str, int]) -> str:
+    """The first argument of a tool that plays a trace: the depths that the user gave."""
+    return "--depths=" + ",".join(str(given.get(buffer, 0)) for buffer in BUFFERS)
 
 
 def play(path: Path, command: Sequence[str | Path], seconds: float | None = None) -> list[object]:

@@ -4,8 +4,10 @@
 import re
 import struct
 from collections.abc import Sequence
+from dataclasses import replace
 
 from .. import paths
+from ..depths import Depths
 from ..diagnose.outcome import Outcome, run_program
 from ..emulator import console, cpus
 from ..emulator.command_line import Program
@@ -55,8 +57,8 @@ def _run(names: Sequence[str], setup: Setup, output: console.Output) -> Outcome:
         return run_program(Program(elf, elf, ram), setup, seconds=SECONDS, output=output)
 
 
-def _student_speeds() -> speed_table.Speeds:
-    machine, tap = cpus.student_machine(), bytearray()
+def _student_speeds(depths: Depths) -> speed_table.Speeds:
+    machine, tap = replace(cpus.student_machine(), depths=depths), bytearray()
     ending = _run(["speed"], Setup(machine), tap.extend).ending
     speeds = speed_table.read_speeds(_text(tap), machine)
     if ending.status or not speeds:
@@ -71,7 +73,8 @@ def run_suites(names: Sequence[str], setup: Setup, report: Report, compare: bool
     outcome = _run(names, setup, tap.add)
     speeds = speed_table.read_speeds(_text(tap.held), setup.machine)
     if speeds and outcome.ending.reason in ("ok", "exit"):
-        table = speed_table.as_tap_comments(speeds, *([_student_speeds()] if compare else []))
+        others = [_student_speeds(setup.machine.depths)] if compare else []
+        table = speed_table.as_tap_comments(speeds, *others)
         tap.held = table.encode() + re.sub(rb"(?m)^#.*\n", b"", tap.held)
     console.to_stdout(tap.held)
     show_profile(outcome.profile.whole(), "the whole run", setup, report)

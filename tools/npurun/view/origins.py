@@ -12,11 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..definitions import HARDWARE
-from ..events import Tmul
+from ..events import Ldtile, Tmul
 from .recording import Named, Recording
 
 L0A, L0B, L0C = (HARDWARE[f"NPU_{name}"] for name in ("L0A", "L0B", "L0C"))
-ROWS = {name: HARDWARE[f"NPU_{name.upper()}_DEFAULT_DEPTH"] for name in ("l0a", "l0b", "l0c")}
 MOST_PRODUCTS = 64
 
 Pair = tuple[int, int]
@@ -37,8 +36,9 @@ class Tracker:
     """Follows the accesses, and adds signals that say where each buffer row's contents are from."""
 
     def __init__(self, recording: Recording) -> None:
+        self._depths = recording.depths
         self._signals = {name: recording.add_signal(name + "_origin", count)
-                         for name, count in {**ROWS, "weights": 1}.items()}
+                         for name, count in {**self._depths, "weights": 1}.items()}
         self.changes: list[list[int]] = []
         # The latest change of each signal. What a row was is known only once a TMUL uses it.
         self._latest: dict[int, list[int]] = {}
@@ -62,20 +62,23 @@ class Tracker:
         for signal in list(self._latest):
             self._set(signal, max(product.cycle, self._latest[signal][0]))
 
-    def ldtile(self, last_busy: int) -> None:
-        self._set(self._signals["weights"][0], last_busy + 1)
-        self._loaded_from = [self._latest.get(signal) for signal in self._signals["l0b"]]
+    def _rows(self, buffer: str, base: int, count: int) -> list[int]:
+        return [self._signals[buffer][(base + i) % self._depths[buffer]] for i in range(count)]
+
+    def ldtile(self, ldtile: Ldtile) -> None:
+        self._set(self._signals["weights"][0], ldtile.last_busy + 1)
+        self._loaded_from = list(map(self._latest.get, self._rows("l0b", ldtile.b_base, 4)))
 
     def tmul(self, tmul: Tmul) -> None:
         assert self.product
         self.product.guessed |= tmul.guessed
-        l0a, l0c = ([self._signals[name][(base + i) % ROWS[name]] for i in range(tmul.rows)]
-                    for name, base in [("l0a", tmul.a_base), ("l0c", tmul.c_base)])
+        l0a = self._rows("l0a", tmul.a_base, tmul.rows)
+        l0c = self._rows("l0c", tmul.c_base, tmul.rows)
         if tmul.a_rows:
-            block = (tmul.step, tmul.tile)
-            self._learn(self._signals["weights"][0], block)
-            for change in filter(None, self._loaded_from):
-                change[2] = _code(block)
+            self._learn(self._signals["weights"][0], (tmul.step, tmul.tile))
+            for k, change in enumerate(self._loaded_from):
+                if change:
+                    change[2] = _code((4 * tmul.step + k, tmul.tile))
         for row, held, summed in zip(tmul.a_rows or [None] * tmul.rows, l0a, l0c):
             pair = None
             if row is not None:
@@ -86,10 +89,10 @@ class Tracker:
 
     def access(self, cycle: int, ack: int, offset: int, value: int, write: int) -> None:
         assert self.product
-        if write and L0A <= offset < L0B + 4 * ROWS["l0b"]:
-            # The two buffers' signals are consecutive, as their addresses are.
-            self._set(self._signals["l0a"][0] + (offset - L0A) // 4, cycle + 1)
-        elif not write and L0C <= offset < L0C + 16 * ROWS["l0c"]:
+        buffer, start = ("l0a", L0A) if offset < L0B else ("l0b", L0B)
+        if write and start <= offset < start + 4 * self._depths[buffer]:
+            self._set(self._signals[buffer][(offset - start) // 4], cycle + 1)
+        elif not write and L0C <= offset < L0C + 16 * self._depths["l0c"]:
             row, lane = divmod((offset - L0C) // 4, 4)
             product = self.product
             pair = self._known.get(self._signals["l0c"][row])
@@ -100,7 +103,8 @@ class Tracker:
 def trace_origins(recording: Recording, products: list[Named]) -> NDArray[Any]:
     """The changes of the new signals. Also fills in the products' results."""
     tracker = Tracker(recording)
-    ldtiles, tmuls = dict(recording.ldtiles), {tmul.cycle: tmul for tmul in recording.tmuls}
+    ldtiles = {ldtile.cycle: ldtile for ldtile in recording.ldtiles}
+    tmuls = {tmul.cycle: tmul for tmul in recording.tmuls}
     starts = [product.cycle for product in recording.products]
     begun = 0
     for cycle, ack, offset, value, write, _ in recording.accesses.tolist() if products else []:

@@ -75,7 +75,7 @@ def _run(recording: Recording, columns: Columns) -> Json:
         "CBase": [t.c_base for t in tmuls], "Acc": [t.acc for t in tmuls]}
     return {
         "name": recording.name, "start": recording.start, "length": recording.length,
-        "resets": recording.resets, "regions": _regions(recording),
+        "depths": recording.depths, "resets": recording.resets, "regions": _regions(recording),
         "signals": {name: numbers.start for name, numbers in recording.signals.items()},
         "findings": recording.findings, "findingCount": recording.finding_count,
         "products": [_product(product, columns) for product in products],
@@ -84,8 +84,9 @@ def _run(recording: Recording, columns: Columns) -> Json:
         "changeValue": columns.add(changes["value"]),
         **{"access" + name.title(): columns.add(recording.accesses[name], name in ("cycle", "ack"))
            for name in recording.accesses.dtype.names or ()},
-        "ldtileCycle": columns.add([cycle for cycle, _ in recording.ldtiles], rising=True),
-        "ldtileEnd": columns.add([end for _, end in recording.ldtiles], rising=True),
+        "ldtileCycle": columns.add([one.cycle for one in recording.ldtiles], rising=True),
+        "ldtileEnd": columns.add([one.last_busy for one in recording.ldtiles], rising=True),
+        "ldtileBBase": columns.add([one.b_base for one in recording.ldtiles]),
         **{"tmul" + name: columns.add(values) for name, values in tmul_columns.items()},
     }
 

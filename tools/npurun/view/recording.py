@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import events, paths
-from ..emulator.host_tools import play
+from ..depths import BUFFERS
+from ..emulator.host_tools import depths_option, play
 from ..formats import files
 from ..report import Failure, Json
 
@@ -42,7 +43,7 @@ class Recording:
     accesses: NDArray[Any]
     finding_count: int
     signals: dict[str, range] = field(default_factory=dict)
-    ldtiles: list[tuple[int, int]] = field(default_factory=list)
+    ldtiles: list[events.Ldtile] = field(default_factory=list)
     tmuls: list[events.Tmul] = field(default_factory=list)
     resets: list[int] = field(default_factory=list)
     findings: list[Json] = field(default_factory=list)
@@ -53,6 +54,10 @@ class Recording:
         first = sum(map(len, self.signals.values()))
         self.signals[name] = range(first, first + count)
         return self.signals[name]
+
+    @property
+    def depths(self) -> dict[str, int]:
+        return {buffer: len(self.signals[f"{buffer}_known"]) for buffer in BUFFERS}
 
     def limit_advice(self) -> str:
         return (f"{self.name} is past the limit of {MOST_CYCLES:,} busy cycles; choose a window "
@@ -77,22 +82,26 @@ class Recording:
             case events.Reset(at) if at >= self.start:
                 self.resets.append(at - self.start)
             case events.Ldtile(at, last_busy):
-                self.ldtiles.append((at - self.start, last_busy - self.start))
+                self.ldtiles.append(replace(event, cycle=at - self.start,
+                                            last_busy=last_busy - self.start))
             case events.Tmul(at, last_busy):
                 self.tmuls.append(replace(event, cycle=at - self.start,
                                           last_busy=last_busy - self.start))
 
 
-def record(trace: Path, name: str, first: int | None, last: int | None) -> Recording:
+def record(trace: Path, name: str, first: int | None, last: int | None,
+           depths: dict[str, int] | None = None) -> Recording:
     with files.private_folder() as folder:
         outputs = [folder / "changes", folder / "accesses"]
         window = [first or 0, 2**62 if last is None else last, MOST_CYCLES]
-        *reported, end = play(trace, [paths.RECORD, *map(str, window), *outputs])
+        *reported, end = play(trace, [paths.RECORD, depths_option(depths or {}),
+                                      *map(str, window), *outputs])
         changes, accesses = np.fromfile(outputs[0], CHANGE), np.fromfile(outputs[1], ACCESS)
     assert isinstance(end, events.Window)
-    if isinstance(reported[-1], events.Mismatch):
-        raise Failure("bad-input", f"{name}:{reported[-1].line}: the trace differs from the model "
-                      "here; replay shows how, and --to can end the window before it")
+    for event in reported:
+        if isinstance(event, events.Mismatch):
+            raise Failure("bad-input", f"{name}:{event.line}: the trace differs from the model "
+                          "here; replay shows how, and --to can end the window before it")
     if end.last < end.first or not (len(changes) or len(accesses)):
         place = " in that window" if first or last is not None else ""
         raise Failure("bad-input", f"{name} has no use of the NPU to show{place}")

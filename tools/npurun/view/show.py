@@ -41,13 +41,13 @@ def show_run(trace: Path, title: str, window: Window, findings: list[Json], path
     _write([recording], path)
 
 
-def show_traces(traces: list[Path], window: Window, path: Path) -> None:
+def show_traces(traces: list[Path], window: Window, path: Path, depths: dict[str, int]) -> None:
     most = 1 if _is_vcd(path) else MOST_TRACES
     if len(traces) > most:
         raise Failure("usage", f"{path} can hold at most {most} of those traces")
     recordings = []
     for trace in traces:
-        recordings.append(record(trace, str(trace), *window))
+        recordings.append(record(trace, str(trace), *window, depths))
         if recordings[-1].cut_short:
             raise Failure("bad-input", recordings[-1].limit_advice())
     _write(recordings, path)

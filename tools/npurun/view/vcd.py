@@ -61,13 +61,16 @@ def _inside(recording: Recording) -> dict[str, list[Wave]]:
         chosen = recording.changes[recording.changes["signal"] == recording.signals[name][index]]
         return chosen["cycle"], chosen["value"].astype(np.int64)
 
-    widths = {"a_base": 6, "b_base": 2, "c_base": 6, "m_rows": 6, "ldtile_busy": 1, "tmul_busy": 1,
-              "done": 1, "shifting": 1}
-    engines = [_wave(name, bits, *changes(name)) for name, bits in widths.items()]
+    bits = {buffer: rows.bit_length() - 1 for buffer, rows in recording.depths.items()}
+    widths = {"a_base": bits["l0a"], "b_base": bits["l0b"], "c_base": bits["l0c"],
+              "m_rows": min(bits["l0a"], bits["l0c"]), "ldtile_busy": 1, "tmul_busy": 1, "done": 1,
+              "shifting": 1}
+    row_bits = max(bits.values())
+    engines = [_wave(name, width, *changes(name)) for name, width in widths.items()]
     for name in ("l0a_reading", "l0b_reading", "l0c_writing"):
         cycles, rows = changes(name)
         engines += [_wave(name, 1, cycles, rows > 0),
-                    _wave(name[:4] + "row", 6, cycles[rows > 0], rows[rows > 0] - 1)]
+                    _wave(name[:4] + "row", row_bits, cycles[rows > 0], rows[rows > 0] - 1)]
     array = []
     for k, j in np.ndindex(4, 4):
         cycles, cell = changes("cell", 4 * k + j)

@@ -148,11 +148,11 @@ TEST(the_floor_of_simple_shapes)
 
 TEST(the_floor_follows_the_depths)
 {
-    /* At 256 rows, the best block is 32 rows by 8 tiles: 32 + 8 * 7 - 1 writes a step. */
-    NpuShape large = {3200, 3200, 1 << 20};
+    /* At 256 rows, the best block is 42 rows by 6 tiles: 42 + 6 * 7 - 1 writes a step. */
+    NpuShape large = {4200, 2400, 1 << 20};
     double steps = 100.0 * 100 * (1 << 18);
     double writes = (double)npu_bus_floor(large, (NpuDepths){64, 4, 256}) / 3 / steps;
-    assert_true(writes > 86.9 && writes < 87.1);
+    assert_true(writes > 82.9 && writes < 83.1);
 
     /* A deeper buffer never raises the floor. */
     for (int i = 0; i < 300; i++) {

@@ -24,6 +24,9 @@ NPU_LIBRARY_CFLAGS ?=
 NPU_POLL ?=
 NPU_SANITIZE ?=
 NPU_ICACHE_WORDS ?=
+NPU_L0A_DEPTH ?=
+NPU_L0B_DEPTH ?=
+NPU_L0C_DEPTH ?=
 NPU_TIMER ?=
 NPU_RAM_END ?=
 NPU_SCRIPT ?= $(NPU_GUEST)/runtime/$(NPU_PLATFORM).ld
@@ -50,6 +53,16 @@ ifneq ($(filter-out $(npu_cache_sizes),$(NPU_ICACHE_WORDS))$(word 2,$(NPU_ICACHE
 $(error NPU_ICACHE_WORDS is '$(NPU_ICACHE_WORDS)', but must be a power of two from 8 to 16384)
 endif
 
+npu_check_depth = $(if $(filter-out $2,$($1))$(word 2,$($1)), \
+    $(error $1 is '$($1)', but must be a power of two from 4 to $(lastword $2)))
+$(call npu_check_depth,NPU_L0A_DEPTH,4 8 16 32 64)
+$(call npu_check_depth,NPU_L0B_DEPTH,4 8 16 32 64)
+$(call npu_check_depth,NPU_L0C_DEPTH,4 8 16 32 64 128 256 512 1024 2048)
+
+# The options that give npu-run's NPU the same depths.
+NPU_DEPTH_OPTIONS = $(strip $(NPU_L0A_DEPTH:%=--l0a-depth %) $(NPU_L0B_DEPTH:%=--l0b-depth %) \
+    $(NPU_L0C_DEPTH:%=--l0c-depth %))
+
 include $(NPU_GUEST)/toolchain.mk
 
 # ---- Flags
@@ -65,6 +78,7 @@ npu_cppflags = $(npu_defines_$(NPU_PLATFORM)) -I$(NPU_GUEST)/driver -I$(NPU_GUES
 # The runtime adds to <time.h>. Its C++ headers come last, so a compiler's own are used if it has any.
 npu_cppflags += -I$(NPU_GUEST)/runtime/include -idirafter $(NPU_GUEST)/runtime/cxx
 npu_cppflags += $(if $(NPU_POLL),-DNPU_GEMM_POLL) $(NPU_ICACHE_WORDS:%=-DNPU_GEMM_ICACHE_WORDS=%)
+npu_cppflags += $(foreach depth,NPU_L0A_DEPTH NPU_L0B_DEPTH NPU_L0C_DEPTH,$($(depth):%=-D$(depth)=%))
 
 npu_flags = $(NPU_ISA_FLAGS) -O2 -g -Wall -mstrict-align -ffunction-sections -fdata-sections
 npu_flags += $(npu_cppflags)

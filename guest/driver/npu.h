@@ -37,10 +37,24 @@ extern "C" {
 #define NPU_STATUS_BUSY 0x1u
 #define NPU_STATUS_DONE 0x2u
 
+/* Rows in each buffer. For other hardware, the build defines them for the program and the driver.
+ */
+#ifndef NPU_L0A_DEPTH
 #define NPU_L0A_DEPTH 64
+#endif
+#ifndef NPU_L0B_DEPTH
 #define NPU_L0B_DEPTH 4
+#endif
+#ifndef NPU_L0C_DEPTH
 #define NPU_L0C_DEPTH 64
-#define NPU_M_TILE_MAX 64
+#endif
+
+/* The most rows of one TMUL. */
+#if NPU_L0A_DEPTH < NPU_L0C_DEPTH
+#define NPU_M_TILE_MAX NPU_L0A_DEPTH
+#else
+#define NPU_M_TILE_MAX NPU_L0C_DEPTH
+#endif
 #define NPU_N_TILE 4
 #define NPU_K_TILE 4
 
@@ -51,7 +65,8 @@ typedef struct {
 } npu_counts_t;
 
 /* C = A * B, for any sizes and alignment. v1 finishes one 4x4 block of C at a time, v2 finishes
- * two so that each LDTILE serves twice, and sw does not use the NPU. */
+ * two so that each LDTILE serves twice, and sw does not use the NPU. If L0A or L0C holds only one
+ * block, v2 works as v1 does. */
 npu_counts_t npu_matmul_v1(const int8_t *A, const int8_t *B, int32_t *C, int m, int n, int k);
 npu_counts_t npu_matmul_v2(const int8_t *A, const int8_t *B, int32_t *C, int m, int n, int k);
 void npu_matmul_sw(const int8_t *A, const int8_t *B, int32_t *C, int m, int n, int k);

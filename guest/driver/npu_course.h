@@ -44,13 +44,20 @@ NPU_INLINE void npu_course_wait(void)
     }
 }
 
-/* L0B holds exactly one block, so its rows wrap around, as they do when LDTILE reads them. */
+/* npu_fill_l0b() reaches only the first four rows. This is for an L0B with more. */
+void npu_course_fill_deep_l0b(const int8_t *B, int stride, int b_base);
+
+/* The rows wrap around at the end of L0B, as they do when LDTILE reads them. */
 NPU_INLINE void npu_course_fill_l0b(const int8_t *B, int stride, int b_base)
 {
     int8_t rotated[NPU_L0B_DEPTH * NPU_N_TILE];
 
     if (b_base == 0) {
         npu_fill_l0b(B, stride);
+        return;
+    }
+    if (NPU_L0B_DEPTH > NPU_K_TILE) {
+        npu_course_fill_deep_l0b(B, stride, b_base);
         return;
     }
     for (int row = 0; row < NPU_L0B_DEPTH; row++) {

@@ -8,9 +8,10 @@
 /* The one thing that this file needs from the program or its C library. */
 int putchar(int character);
 
-/* L0B follows L0A in the address map, so one array shadows both. */
+/* L0B follows the deepest possible L0A in the address map, so one array shadows both. */
 enum {
-    SHADOW_ROWS = NPU_L0A_DEPTH + NPU_L0B_DEPTH
+    FIRST_L0B_ROW = (NPU_L0B_DATA(0) - NPU_L0A_DATA(0)) / 4,
+    SHADOW_ROWS = FIRST_L0B_ROW + NPU_L0B_DEPTH
 };
 
 static uint32_t shadow[SHADOW_ROWS];
@@ -36,6 +37,11 @@ void npu_shadow_block(uintptr_t address, const int8_t *block, int stride)
 {
     for (unsigned i = 0; i < 4; i++, block += stride)
         remember(address + 4 * i, npu_gather(block, 4));
+}
+
+void npu_shadow_row(uintptr_t address, uint32_t value)
+{
+    remember(address, value);
 }
 
 void npu_shadow_forget(void)
@@ -91,5 +97,5 @@ void npu_print_l0a(int first_row, int rows)
 void npu_print_l0b(void)
 {
     for (int row = 0; row < NPU_L0B_DEPTH; row++)
-        print_row("L0B[", row, NPU_L0A_DEPTH + row);
+        print_row("L0B[", row, FIRST_L0B_ROW + row);
 }

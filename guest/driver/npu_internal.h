@@ -53,6 +53,7 @@ NPU_INLINE uint32_t npu_gather(const int8_t *elements, int count)
 
 /* These exist only in programs that use npu_debug.h, so others only test for NULL. */
 void npu_shadow_block(uintptr_t address, const int8_t *block, int stride) __attribute__((weak));
+void npu_shadow_row(uintptr_t address, uint32_t value) __attribute__((weak));
 void npu_shadow_forget(void) __attribute__((weak));
 
 /* All that npu_fill_l0a() and npu_fill_l0b() do. */

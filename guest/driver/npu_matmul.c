@@ -131,7 +131,7 @@ NPU_REPLACEABLE npu_counts_t npu_matmul_v1(const int8_t *A, const int8_t *B, int
 NPU_REPLACEABLE npu_counts_t npu_matmul_v2(const int8_t *A, const int8_t *B, int32_t *C, int m,
                                            int n, int k)
 {
-    return choose_and_multiply(A, B, C, m, n, k, 8);
+    return choose_and_multiply(A, B, C, m, n, k, npu_min(8, NPU_M_TILE_MAX));
 }
 
 NPU_REPLACEABLE void npu_matmul_sw(const int8_t *A, const int8_t *B, int32_t *C, int m, int n,

@@ -5,7 +5,7 @@
  *     ./run.sh exec my_kernel.c                                   check and time it
  *     ./run.sh suite --driver my_kernel.c --function my_kernel    compare it with the others
  *
- * It improves on v2 in one way: each TMUL covers as many rows as L0A holds.
+ * It improves on v2 in one way: each TMUL covers as many rows as L0A and L0C hold.
  */
 #include "compare.h"
 

@@ -11,6 +11,10 @@
 #include "npu_gemm.h"
 #include "npu_meter.h"
 
+#if NPU_L0A_DEPTH < 16 || NPU_L0C_DEPTH < 64
+#error "the block of 16 rows by 4 tiles needs 16 rows in L0A and 64 in L0C"
+#endif
+
 #define SIZE 128
 #define WORDS (SIZE / 4)
 
@@ -160,7 +164,7 @@ int main(void)
 
     MEASURE("v1", course(4));
     MEASURE("v2", course(8));
-    MEASURE("tall", blocked(64, 1, 0));
+    MEASURE("tall", blocked(NPU_M_TILE_MAX, 1, 0));
     MEASURE("wide", blocked(16, 4, 0));
     MEASURE("lean", blocked(16, 4, 1));
     MEASURE("npu_gemm", tuned());

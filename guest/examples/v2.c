@@ -5,6 +5,10 @@
 #include "compare.h"
 #include "course_names.h"
 
+#if NPU_M_TILE_MAX < 8
+#error "v2 needs 8 rows in both L0A and L0C"
+#endif
+
 npu_counts_t npu_matmul_v2(const int8_t *A, const int8_t *B, int32_t *C, int m, int n, int k)
 {
     npu_counts_t counts = {0, 0};

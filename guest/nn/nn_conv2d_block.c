@@ -85,63 +85,35 @@ NPU_INLINE bool sum_block(nn_panel_t *panel, const int8_t *weights, const int he
 }
 
 /* From a TMUL to the next LDTILE there are 4 writes of L0B and a share of the writes of L0A. */
-#define DEFINE_BLOCK(height, tiles)                                                                \
+#define DEFINE_SUM(name, height, tiles)                                                            \
     _Static_assert(3 * (4 + (height) / (tiles) + 1) > (height) + 8, "the TMUL must be over");      \
-    static bool sum_##height##x##tiles(nn_panel_t *panel, const int8_t *weights)                   \
+    static bool name(nn_panel_t *panel, const int8_t *weights)                                     \
     {                                                                                              \
         return sum_block(panel, weights, height, tiles);                                           \
     }
 
-/* A height is offered only if the NPU's buffers hold its widest block. */
-#define FITS(height, tiles) (2 * (height) <= NPU_L0A_DEPTH && (height) * (tiles) <= NPU_L0C_DEPTH)
-#define BLOCK(height, tiles)                                                                       \
-    {                                                                                              \
-        tiles, sum_##height##x##tiles                                                              \
-    }
-
-_Static_assert(FITS(4, 4), "the NPU's buffers are too small");
-
+/* Each block is reduced if it does not fit in the buffers. */
 /* clang-format off */
+#define DEFINE_BLOCK(height, tiles) \
+    DEFINE_SUM(sum_##height##x##tiles, NPU_FIT_HEIGHT(height), NPU_FIT_TILES(height, tiles))
+#define BLOCK(height, tiles) {NPU_FIT_TILES(height, tiles), sum_##height##x##tiles}
+
 DEFINE_BLOCK(4, 4) DEFINE_BLOCK(4, 2) DEFINE_BLOCK(4, 1)
-#if FITS(9, 7)
 DEFINE_BLOCK(9, 7) DEFINE_BLOCK(9, 4) DEFINE_BLOCK(9, 2) DEFINE_BLOCK(9, 1)
-#endif
-#if FITS(12, 5)
 DEFINE_BLOCK(12, 5) DEFINE_BLOCK(12, 4) DEFINE_BLOCK(12, 2) DEFINE_BLOCK(12, 1)
-#endif
-#if FITS(16, 4)
 DEFINE_BLOCK(16, 4) DEFINE_BLOCK(16, 2) DEFINE_BLOCK(16, 1)
-#endif
-#if FITS(18, 3)
 DEFINE_BLOCK(18, 3) DEFINE_BLOCK(18, 2) DEFINE_BLOCK(18, 1)
-#endif
-#if FITS(21, 3)
 DEFINE_BLOCK(21, 3) DEFINE_BLOCK(21, 2) DEFINE_BLOCK(21, 1)
-#endif
-#if FITS(32, 2)
 DEFINE_BLOCK(32, 2) DEFINE_BLOCK(32, 1)
-#endif
 
 const nn_shape_t nn_conv2d_shapes[] = {
-    {4, {BLOCK(4, 4), BLOCK(4, 2), BLOCK(4, 1)}},
-#if FITS(9, 7)
-    {9, {BLOCK(9, 7), BLOCK(9, 4), BLOCK(9, 2), BLOCK(9, 1)}},
-#endif
-#if FITS(12, 5)
-    {12, {BLOCK(12, 5), BLOCK(12, 4), BLOCK(12, 2), BLOCK(12, 1)}},
-#endif
-#if FITS(16, 4)
-    {16, {BLOCK(16, 4), BLOCK(16, 2), BLOCK(16, 1)}},
-#endif
-#if FITS(18, 3)
-    {18, {BLOCK(18, 3), BLOCK(18, 2), BLOCK(18, 1)}},
-#endif
-#if FITS(21, 3)
-    {21, {BLOCK(21, 3), BLOCK(21, 2), BLOCK(21, 1)}},
-#endif
-#if FITS(32, 2)
-    {32, {BLOCK(32, 2), BLOCK(32, 1)}},
-#endif
+    {NPU_FIT_HEIGHT(4), {BLOCK(4, 4), BLOCK(4, 2), BLOCK(4, 1)}},
+    {NPU_FIT_HEIGHT(9), {BLOCK(9, 7), BLOCK(9, 4), BLOCK(9, 2), BLOCK(9, 1)}},
+    {NPU_FIT_HEIGHT(12), {BLOCK(12, 5), BLOCK(12, 4), BLOCK(12, 2), BLOCK(12, 1)}},
+    {NPU_FIT_HEIGHT(16), {BLOCK(16, 4), BLOCK(16, 2), BLOCK(16, 1)}},
+    {NPU_FIT_HEIGHT(18), {BLOCK(18, 3), BLOCK(18, 2), BLOCK(18, 1)}},
+    {NPU_FIT_HEIGHT(21), {BLOCK(21, 3), BLOCK(21, 2), BLOCK(21, 1)}},
+    {NPU_FIT_HEIGHT(32), {BLOCK(32, 2), BLOCK(32, 1)}},
     {0},
 };
 /* clang-format on */

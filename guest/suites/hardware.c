@@ -85,19 +85,23 @@ static void check_busy(void)
 
 static void check_parameters(void)
 {
-    npu_fill_l0a(counting, 4, 60);
-    multiply(60, 8, 4, 0);
-    check(first_lane(8) == 1 && first_lane(11) == 13, "A_BASE and C_BASE count rows");
-    multiply(62, 8, 1, 0);
-    check(first_lane(8) == 9 && first_lane(9) == 5, "M_ROWS = 0 means one row");
+    const int a = NPU_L0A_DEPTH - 4;
+    const int c = NPU_L0C_DEPTH > 16 ? 8 : 0;
+    const int other_c = NPU_L0C_DEPTH > 16 ? 20 : NPU_L0C_DEPTH - 4;
+
+    npu_fill_l0a(counting, 4, a);
+    multiply(a, c, 4, 0);
+    check(first_lane(c) == 1 && first_lane(c + 3) == 13, "A_BASE and C_BASE count rows");
+    multiply(a + 2, c, 1, 0);
+    check(first_lane(c) == 9 && first_lane(c + 1) == 5, "M_ROWS = 0 means one row");
     npu_bus_write(NPU_REG_CMD, NPU_CMD_TMUL | NPU_CMD_ACC);
     wait_until_idle();
-    check(first_lane(8) == 18, "registers and weights last from one command to the next");
-    npu_tmul(60, 20, 4, 0);
+    check(first_lane(c) == 18, "registers and weights last from one command to the next");
+    npu_tmul(a, other_c, 4, 0);
     npu_bus_write(NPU_REG_A_BASE, 0);
     npu_bus_write(NPU_REG_C_BASE, 0);
     wait_until_idle();
-    check(first_lane(23) == 13, "a command keeps its parameters when they are rewritten");
+    check(first_lane(other_c + 3) == 13, "a command keeps its parameters when they are rewritten");
 }
 
 void suite_registers(void)
@@ -142,10 +146,11 @@ static void leave_junk(void)
         fill_random(junk, sizeof junk);
         npu_fill_l0a(junk, 4, row);
     }
-    multiply(0, 0, NPU_M_TILE_MAX, 0);
-    npu_bus_write(NPU_REG_A_BASE, 37);
+    for (int row = 0; row < NPU_L0C_DEPTH; row += NPU_M_TILE_MAX)
+        multiply(0, row, NPU_M_TILE_MAX, 0);
+    npu_bus_write(NPU_REG_A_BASE, 37 % NPU_L0A_DEPTH);
     npu_bus_write(NPU_REG_B_BASE, 3);
-    npu_bus_write(NPU_REG_C_BASE, 51);
+    npu_bus_write(NPU_REG_C_BASE, 51 % NPU_L0C_DEPTH);
 }
 
 void suite_junk(void)

@@ -34,8 +34,12 @@ void suite_speed(void)
         ran &= run_kernel(kernel, &product);
         cycles[kernel] = npu_cycles() - start;
     }
-    check(ran && cycles[KERNEL_GEMM] < cycles[KERNEL_V2] && cycles[KERNEL_V2] < cycles[KERNEL_V1],
-          "npu_gemm is faster than v2, and v2 than v1");
+    ran &= cycles[KERNEL_GEMM] < cycles[KERNEL_V2];
+    if (V2_SHARES_LDTILES)
+        check(ran && cycles[KERNEL_V2] < cycles[KERNEL_V1],
+              "npu_gemm is faster than v2, and v2 than v1");
+    else
+        check(ran, "npu_gemm is faster than v2");
 
     printf("#\n# %dx%dx%d       cycles   MAC/cycle    speed-up\n", SIZE, SIZE, SIZE);
     for (kernel_t kernel = KERNEL_SW; kernel < KERNEL_COUNT; kernel++) {

@@ -12,6 +12,9 @@
 #include "npu.h"
 #include "npu_gemm.h"
 
+/* v2 differs from v1 only if the buffers hold two blocks. */
+#define V2_SHARES_LDTILES (NPU_M_TILE_MAX >= 8)
+
 #define COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
 #define SUITE(name, description) void suite_##name(void);

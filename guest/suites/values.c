@@ -15,10 +15,10 @@ void suite_kernels(void)
         for (kernel_t kernel = KERNEL_V1; kernel < KERNEL_COUNT; kernel++)
             check(matches_sw(kernel, &p), "%s at %d", kernel_names[kernel], size);
 
+        int v2_ldtiles = V2_SHARES_LDTILES ? (tiles + 1) / 2 : tiles;
         npu_counts_t v1 = npu_matmul_v1(p.a, p.b, p.c, size, size, size);
         npu_counts_t v2 = npu_matmul_v2(p.a, p.b, p.c, size, size, size);
-        check(v1.ldtile == tiles && v1.tmul == tiles && v2.ldtile == (tiles + 1) / 2 &&
-                  v2.tmul == tiles,
+        check(v1.ldtile == tiles && v1.tmul == tiles && v2.ldtile == v2_ldtiles && v2.tmul == tiles,
               "command counts at %d", size);
         free_product(&p);
     }

@@ -39,7 +39,7 @@ NPU_INLINE bool is_small(const npu_gemm_t *gemm)
         return true;
     return (gemm->m | gemm->n | gemm->k) < 128 &&
            gemm->m * npu_words(gemm->k) <= 2 * NPU_L0A_DEPTH &&
-           npu_words(gemm->n) * npu_words(gemm->k) <= 16;
+           npu_words(gemm->n) * npu_words(gemm->k) <= npu_min(16, NPU_L0A_DEPTH);
 }
 
 /* Beyond these sizes, the other strategies are as fast. */
@@ -116,7 +116,7 @@ static __attribute__((noinline)) bool multiply_in_pieces(const npu_gemm_t *gemm)
         DEPTH = 64,
         WIDTH = 32
     };
-    npu_word_t scratch[DEPTH * (WIDTH + NPU_HALF_ROWS) / 4];
+    npu_word_t scratch[DEPTH * (WIDTH + NPU_MAX_HEIGHT) / 4];
     npu_gemm_t whole = *gemm;
 
     /* A piece of packed B is no longer packed B, but it is a plain aligned matrix. */

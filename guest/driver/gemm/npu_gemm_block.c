@@ -45,10 +45,11 @@ NPU_INLINE bool sum_block(npu_panel_t *panel, const form_t form)
 
 NPU_INLINE bool run_blocks(npu_panel_t *panel, const form_t form)
 {
-    npu_block_fn *const store = form.tiles == 4   ? npu_gemm_store_4_tiles
-                                : form.tiles == 3 ? npu_gemm_store_3_tiles
-                                : form.tiles == 2 ? npu_gemm_store_2_tiles
-                                                  : npu_gemm_store_1_tile;
+    npu_block_fn *const store = NPU_DEEP_L0C && form.tiles == 8 ? npu_gemm_store_8_tiles
+                                : form.tiles == 4               ? npu_gemm_store_4_tiles
+                                : form.tiles == 3               ? npu_gemm_store_3_tiles
+                                : form.tiles == 2               ? npu_gemm_store_2_tiles
+                                                                : npu_gemm_store_1_tile;
 
     /* The last step of a block sets A_BASE for the next, except where it replaces C_BASE. */
     if (!keeps_c_base(form))
@@ -60,32 +61,26 @@ NPU_INLINE bool run_blocks(npu_panel_t *panel, const form_t form)
     return true;
 }
 
-#define CHECK_BLOCK(height, tiles)                                                                 \
-    _Static_assert((height) <= NPU_TILE_PITCH(tiles), "the block must fit in L0C");                \
-    _Static_assert(NPU_BUS_SPACING * (4 + ((height) > (tiles) ? (height) / (tiles) : 0) + 1) >     \
-                       NPU_TMUL_BUSY_CYCLES(height),                                               \
-                   "the writes between a TMUL and the next LDTILE must outlast the TMUL")
+#define FORM(height, tiles, ...)                                                                   \
+    ((form_t){NPU_FIT_HEIGHT(height), NPU_FIT_TILES(height, tiles), __VA_ARGS__})
 
 #define DEFINE_BLOCK(height, tiles)                                                                \
-    CHECK_BLOCK(height, tiles);                                                                    \
     static bool packed_##height##x##tiles(npu_panel_t *panel)                                      \
     {                                                                                              \
-        return run_blocks(panel, (form_t){height, tiles, .packed = true});                         \
+        return run_blocks(panel, FORM(height, tiles, .packed = true));                             \
     }                                                                                              \
     static bool in_place_##height##x##tiles(npu_panel_t *panel)                                    \
     {                                                                                              \
-        return run_blocks(panel, (form_t){height, tiles, .packed = false});                        \
+        return run_blocks(panel, FORM(height, tiles, .packed = false));                            \
     }
-
-CHECK_BLOCK(NPU_ZIGZAG_ROWS, NPU_ZIGZAG_TILES);
 
 bool npu_gemm_zigzag_blocks(npu_panel_t *panel)
 {
     return run_blocks(panel,
-                      (form_t){NPU_ZIGZAG_ROWS, NPU_ZIGZAG_TILES, .packed = true, .zigzag = true});
+                      FORM(NPU_ZIGZAG_ROWS, NPU_ZIGZAG_TILES, .packed = true, .zigzag = true));
 }
 
-/* Tall blocks reuse B and wide ones reuse A. All the rows of their tiles must fit in L0C. */
+/* Tall blocks reuse B and wide ones reuse A. Each is reduced if it does not fit in the buffers. */
 /* clang-format off */
 DEFINE_BLOCK(4, 4)  DEFINE_BLOCK(4, 2)  DEFINE_BLOCK(4, 1)
 DEFINE_BLOCK(8, 4)  DEFINE_BLOCK(8, 2)  DEFINE_BLOCK(8, 1)
@@ -93,15 +88,23 @@ DEFINE_BLOCK(12, 4) DEFINE_BLOCK(12, 2) DEFINE_BLOCK(12, 1)
 DEFINE_BLOCK(16, 4) DEFINE_BLOCK(16, 2) DEFINE_BLOCK(16, 1)
 DEFINE_BLOCK(21, 3) DEFINE_BLOCK(21, 2) DEFINE_BLOCK(21, 1)
 DEFINE_BLOCK(32, 2) DEFINE_BLOCK(32, 1)
+#if NPU_DEEP_L0C
+DEFINE_BLOCK(32, 8) DEFINE_BLOCK(32, 4)
+#endif
 
-#define BLOCK(height, tiles) {tiles, packed_##height##x##tiles, in_place_##height##x##tiles}
+#define BLOCK(height, tiles) \
+    {NPU_FIT_TILES(height, tiles), packed_##height##x##tiles, in_place_##height##x##tiles}
 
 const npu_shape_t npu_gemm_shapes[] = {
-    {4,  {BLOCK(4, 4),  BLOCK(4, 2),  BLOCK(4, 1)}},
-    {8,  {BLOCK(8, 4),  BLOCK(8, 2),  BLOCK(8, 1)}},
-    {12, {BLOCK(12, 4), BLOCK(12, 2), BLOCK(12, 1)}},
-    {16, {BLOCK(16, 4), BLOCK(16, 2), BLOCK(16, 1)}},
-    {21, {BLOCK(21, 3), BLOCK(21, 2), BLOCK(21, 1)}},
-    {32, {BLOCK(32, 2), BLOCK(32, 1)}},
+    {NPU_FIT_HEIGHT(4),  {BLOCK(4, 4),  BLOCK(4, 2),  BLOCK(4, 1)}},
+    {NPU_FIT_HEIGHT(8),  {BLOCK(8, 4),  BLOCK(8, 2),  BLOCK(8, 1)}},
+    {NPU_FIT_HEIGHT(12), {BLOCK(12, 4), BLOCK(12, 2), BLOCK(12, 1)}},
+    {NPU_FIT_HEIGHT(16), {BLOCK(16, 4), BLOCK(16, 2), BLOCK(16, 1)}},
+    {NPU_FIT_HEIGHT(21), {BLOCK(21, 3), BLOCK(21, 2), BLOCK(21, 1)}},
+#if NPU_DEEP_L0C
+    {NPU_FIT_HEIGHT(32), {BLOCK(32, 8), BLOCK(32, 4), BLOCK(32, 2), BLOCK(32, 1)}},
+#else
+    {NPU_FIT_HEIGHT(32), {BLOCK(32, 2), BLOCK(32, 1)}},
+#endif
 };
 /* clang-format on */

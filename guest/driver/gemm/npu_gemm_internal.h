@@ -16,14 +16,27 @@
 /* An internal flag: c holds the transpose of the product. */
 #define NPU_GEMM_C_TRANSPOSED 0x100u
 
-/* L0A is used in two halves, so no panel is taller than this. */
-#define NPU_HALF_ROWS (NPU_L0A_DEPTH / 2)
+/* As npu_min(), for constant expressions. */
+#define NPU_MIN(a, b) ((a) < (b) ? (a) : (b))
 
-#define NPU_MAX_TILES 4
+/* L0A is used in two halves. A panel must fit in one of them, and one tile of it in L0C. */
+#define NPU_HALF_ROWS (NPU_L0A_DEPTH / 2)
+#define NPU_MAX_HEIGHT NPU_MIN(NPU_HALF_ROWS, NPU_L0C_DEPTH)
+
+/* A block's size, reduced to what the buffers hold. The default depths reduce none. */
+#define NPU_FIT_HEIGHT(height) NPU_MIN(height, NPU_MAX_HEIGHT)
+#define NPU_FIT_TILES(height, tiles) NPU_MIN(tiles, NPU_L0C_DEPTH / NPU_FIT_HEIGHT(height))
+
+/* A deeper L0C holds wider blocks of the tallest panel. With 8 tiles the array is already busy all
+ * the time, so more would gain nothing. */
+#define NPU_DEEP_L0C (NPU_L0C_DEPTH > 64 && NPU_MAX_HEIGHT == 32)
+#define NPU_MAX_TILES (NPU_DEEP_L0C ? 8 : 4)
 
 /* The block with the fewest writes for each multiplication, which very tall products use. */
 #define NPU_ZIGZAG_ROWS 21
 #define NPU_ZIGZAG_TILES 3
+#define NPU_ZIGZAG_FITS                                                                            \
+    (NPU_ZIGZAG_ROWS <= NPU_HALF_ROWS && NPU_ZIGZAG_ROWS * NPU_ZIGZAG_TILES <= NPU_L0C_DEPTH)
 
 /* True if the unrolled step of this block is longer than the I-cache that the build names. */
 #ifdef NPU_GEMM_ICACHE_WORDS
@@ -33,8 +46,9 @@
 #define NPU_OUTGROWS_ICACHE(height, tiles) false
 #endif
 
-/* The fewest cycles from one request to the next, and the time that a TMUL takes. */
+/* The fewest cycles from a write or a read to the next request, and the time that a TMUL takes. */
 #define NPU_BUS_SPACING 3
+#define NPU_READ_SPACING 4
 #define NPU_TMUL_BUSY_CYCLES(rows) ((rows) + 8)
 
 /* Far more than any command takes, even on hardware that is much slower than the course's. */
@@ -69,6 +83,18 @@ NPU_INLINE bool npu_gemm_engines_free(void)
 #else
     return true;
 #endif
+}
+
+/* Of some rows of L0A, as many as L0C holds too. */
+NPU_INLINE int npu_gemm_fit_l0c(int rows)
+{
+    return NPU_L0C_DEPTH < NPU_L0A_DEPTH ? npu_min(rows, NPU_L0C_DEPTH) : rows;
+}
+
+/* How many cycles too early an LDTILE could be, with this many writes between a TMUL and it. */
+NPU_INLINE int npu_gemm_cycles_early(int rows, int writes)
+{
+    return NPU_TMUL_BUSY_CYCLES(rows) + 1 - NPU_BUS_SPACING * (writes + 1);
 }
 
 /* Bytes from one element of B to the next one down, and to the next one across. */
@@ -149,10 +175,10 @@ typedef struct {
 
 struct npu_shape {
     int height;
-    npu_block_t blocks[3]; /* from the widest down to one tile */
+    npu_block_t blocks[NPU_DEEP_L0C ? 4 : 3]; /* from the widest down to one tile */
 };
 
-/* The panels that there are inner loops for, from the shortest to one of NPU_HALF_ROWS. */
+/* The panels that there are inner loops for, from the shortest to one of NPU_MAX_HEIGHT. */
 extern const npu_shape_t npu_gemm_shapes[];
 
 /* The shortest panel with at least the given number of rows, or else the tallest. */
@@ -160,13 +186,13 @@ NPU_INLINE const npu_shape_t *npu_gemm_shape_for(int rows)
 {
     const npu_shape_t *shape = npu_gemm_shapes;
 
-    while (shape->height < npu_min(rows, NPU_HALF_ROWS))
+    while (shape->height < npu_min(rows, NPU_MAX_HEIGHT))
         shape++;
     return shape;
 }
 
 /* Rows of L0C from one tile of a block to the next. */
-#define NPU_TILE_PITCH(tiles) (NPU_L0C_DEPTH / (tiles))
+#define NPU_TILE_PITCH(tiles) NPU_MIN(NPU_L0C_DEPTH / (tiles), 32)
 
 /* npu_gemm_blocked.c and npu_gemm_resident.c: the two strategies. False if the NPU stays busy. */
 
@@ -203,7 +229,7 @@ NPU_INLINE void npu_gemm_copy_out(npu_result_t *c, ptrdiff_t c_row, uintptr_t fr
                                   const int columns, const int tiles)
 {
     do {
-#pragma GCC unroll 16
+#pragma GCC unroll 32
         for (int j = 0; j < columns; j++) {
             uintptr_t tile = from + NPU_L0C_ROW_BYTES * NPU_TILE_PITCH(tiles) * (j / 4);
 
@@ -222,5 +248,6 @@ bool npu_gemm_store_1_tile(npu_panel_t *panel);
 bool npu_gemm_store_2_tiles(npu_panel_t *panel);
 bool npu_gemm_store_3_tiles(npu_panel_t *panel);
 bool npu_gemm_store_4_tiles(npu_panel_t *panel);
+bool npu_gemm_store_8_tiles(npu_panel_t *panel); /* only with a deep L0C */
 
 #endif

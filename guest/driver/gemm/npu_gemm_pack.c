@@ -5,6 +5,10 @@
  */
 #include "npu_gemm_internal.h"
 
+/* A panel may read this far past a packed A. It is the same at every depth, as the layout is. */
+#define SPARE_WORDS 32
+_Static_assert(NPU_MAX_HEIGHT <= SPARE_WORDS, "the tallest panel must stay inside a packed A");
+
 /* Copies the whole words of one row, which may start at any address. */
 NPU_INLINE void pack_row(npu_word_t *to, ptrdiff_t pitch, const int8_t *row, int words)
 {
@@ -146,6 +150,8 @@ void npu_gemm_pack_panel(npu_word_t *packed, int pitch, const int8_t *a, int lda
         pack_aligned_rows(packed, 16, a, lda, rows, k, true);
     else if (pitch == 21)
         pack_aligned_rows(packed, 21, a, lda, rows, k, true);
+    else if (NPU_DEEP_L0C && pitch == 32)
+        pack_aligned_rows(packed, 32, a, lda, rows, k, true);
     else
         pack_aligned_rows(packed, pitch, a, lda, rows, k, false);
 }
@@ -197,7 +203,7 @@ void npu_gemm_pack_zigzag(npu_word_t *packed, const int8_t *b, ptrdiff_t b_row, 
 
 size_t npu_gemm_packed_a_size(int m, int k)
 {
-    return 4 * ((size_t)m * npu_words(k) + NPU_HALF_ROWS);
+    return 4 * ((size_t)m * npu_words(k) + SPARE_WORDS);
 }
 
 size_t npu_gemm_packed_b_size(int n, int k)
@@ -210,7 +216,7 @@ void npu_gemm_pack_a(const npu_gemm_t *gemm, void *packed)
     npu_word_t *spare = (npu_word_t *)packed + (ptrdiff_t)gemm->m * npu_words(gemm->k);
 
     npu_gemm_pack_panel(packed, gemm->m, gemm->a, gemm->lda, gemm->m, gemm->k);
-    for (int i = 0; i < NPU_HALF_ROWS; i++)
+    for (int i = 0; i < SPARE_WORDS; i++)
         spare[i] = 0;
 }
 

@@ -19,7 +19,8 @@ enum {
 };
 
 enum {
-    WIDE_ROWS = 16, /* the tallest panel with blocks of NPU_MAX_TILES */
+    WIDE_ROWS = 16, /* at the default depths, the tallest panel with blocks of WIDE_TILES */
+    WIDE_TILES = 4,
     FEW_PANELS = 4,
     FEW_STEPS = 8,
     FEW_ROWS = 12,
@@ -41,6 +42,7 @@ typedef struct {
     unsigned panels, blocks;
     unsigned rows;    /* of all the panels */
     unsigned fetches; /* rows of A that all the blocks write */
+    unsigned waiting; /* cycles in which only the array works */
 } work_t;
 
 NPU_INLINE void add_panels(work_t *work, const npu_shape_t *shape, unsigned panels, unsigned tiles)
@@ -53,6 +55,12 @@ NPU_INLINE void add_panels(work_t *work, const npu_shape_t *shape, unsigned pane
     work->blocks += blocks;
     work->rows += panels * shape->height;
     work->fetches += blocks * shape->height;
+    if (NPU_DEEP_L0C) {
+        int early = npu_gemm_cycles_early(shape->height, 4 + shape->height / (int)widest);
+
+        if (early > 0)
+            work->waiting += panels * (tiles - tiles % widest) * early;
+    }
 }
 
 /* The cost of B in a blocked plan, without the cost of A. */
@@ -79,7 +87,7 @@ static npu_plan_t plan_resident(const npu_gemm_t *gemm)
     npu_plan_t plan = {.cycles = UINT64_MAX};
 
     if (steps <= NPU_L0A_DEPTH && (gemm->flags & ~NPU_GEMM_ACCUMULATE) == 0) {
-        unsigned rows = npu_min(NPU_L0A_DEPTH / (int)steps, gemm->m);
+        unsigned rows = npu_min(npu_gemm_fit_l0c(NPU_L0A_DEPTH / (int)steps), gemm->m);
         unsigned a_word = npu_rows_aligned(gemm->a, gemm->lda) ? 6 : GATHER_CYCLES;
         unsigned b_word = npu_rows_aligned(gemm->b, gemm->ldb) ? 0 : GATHER_CYCLES - 6;
         /* No writes overlap the TMUL, and reading C a tile at a time costs 2 more a row. */
@@ -111,8 +119,9 @@ static void consider_zigzag(const npu_gemm_t *gemm, npu_plan_t *plan, size_t scr
  * to plan it. */
 NPU_INLINE bool covers_exactly(const npu_gemm_t *gemm, unsigned height)
 {
-    return height == WIDE_ROWS && gemm->m <= FEW_PANELS * WIDE_ROWS && gemm->m % WIDE_ROWS == 0 &&
-           npu_words(gemm->n) % NPU_MAX_TILES == 0 && npu_words(gemm->k) > FEW_STEPS;
+    return !NPU_DEEP_L0C && height == WIDE_ROWS && gemm->m <= FEW_PANELS * WIDE_ROWS &&
+           gemm->m % WIDE_ROWS == 0 && npu_words(gemm->n) % WIDE_TILES == 0 &&
+           npu_words(gemm->k) > FEW_STEPS;
 }
 
 npu_plan_t npu_gemm_plan(const npu_gemm_t *gemm, size_t scratch)
@@ -147,7 +156,7 @@ npu_plan_t npu_gemm_plan(const npu_gemm_t *gemm, size_t scratch)
                           (!can_read || (packing < reading &&
                                          (reading - packing) * steps > work.panels * PANEL_CYCLES));
             unsigned step = WRITE_CYCLES * (work.fetches + TILE_WRITES * tiles * work.panels) +
-                            STEP_CYCLES * work.blocks + (pack_a ? packing : reading);
+                            STEP_CYCLES * work.blocks + work.waiting + (pack_a ? packing : reading);
             unsigned rest = BLOCK_CYCLES * work.blocks + (PANEL_CYCLES << pack_a) * work.panels +
                             2 * WRITE_CYCLES * work.rows;
             uint64_t cycles = (uint64_t)step * steps + rest + for_b.cycles;
@@ -159,7 +168,7 @@ npu_plan_t npu_gemm_plan(const npu_gemm_t *gemm, size_t scratch)
                                     .scratch = for_b.scratch + (pack_a ? panel : 0),
                                     .cycles = cycles};
         }
-        if (height >= m || height == NPU_HALF_ROWS || (best.shape && covers_exactly(gemm, height)))
+        if (height >= m || height == NPU_MAX_HEIGHT || (best.shape && covers_exactly(gemm, height)))
             break;
     }
     /* With many steps, L0A holds too few rows for the resident strategy to win. */
@@ -169,7 +178,7 @@ npu_plan_t npu_gemm_plan(const npu_gemm_t *gemm, size_t scratch)
         if (resident.cycles <= best.cycles)
             return resident;
     }
-    if (m >= ZIGZAG_PANELS * NPU_ZIGZAG_ROWS &&
+    if (NPU_ZIGZAG_FITS && m >= ZIGZAG_PANELS * NPU_ZIGZAG_ROWS &&
         !NPU_OUTGROWS_ICACHE(NPU_ZIGZAG_ROWS, NPU_ZIGZAG_TILES))
         consider_zigzag(gemm, &best, scratch);
     return best;

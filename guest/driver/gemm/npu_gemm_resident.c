@@ -57,7 +57,7 @@ bool npu_gemm_resident(const npu_gemm_t *gemm)
     const int k = gemm->k;
     const int8_t *a = gemm->a;
     int32_t *c = gemm->c;
-    int rows = k <= 4 ? NPU_L0A_DEPTH : NPU_L0A_DEPTH / npu_words(k);
+    int rows = npu_gemm_fit_l0c(k <= 4 ? NPU_L0A_DEPTH : NPU_L0A_DEPTH / npu_words(k));
 
     npu_bus_write(NPU_REG_C_BASE, 0);
     for (int left = gemm->m;; a += (ptrdiff_t)rows * gemm->lda, c += (ptrdiff_t)rows * gemm->ldc) {

@@ -38,6 +38,7 @@ NPU_INLINE bool multiply_rolled_step(loop_t *loop, const form_t form)
                 load_a(loop, form, row + 1);
             npu_bus_write(l0a + 4 * row, loop->a_words[row]);
         }
+        outlast_tmul(form, 4 + rows);
         npu_bus_write(NPU_REG_CMD, NPU_CMD_LDTILE);
         npu_bus_write(NPU_REG_C_BASE, c_base);
         if (!npu_gemm_engines_free())

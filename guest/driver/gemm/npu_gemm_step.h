@@ -9,6 +9,8 @@
  *   TMUL is busy for rows + 8 cycles, spent writing part of A and the next tile of B.
  *   TMUL reads a row of L0A each cycle, so writes that start at row 0 after it never catch up.
  *
+ * The wide blocks of a deep L0C have too few writes for each tile, so they add some accesses.
+ *
  * Between two writes, the fastest CPU has time for one other instruction. So the rest of the
  * step's work is a list of single instructions, and each write is preceded by the next of them:
  * first all the loads, and then the updates for the next step. This order affects only the speed.
@@ -109,9 +111,13 @@ NPU_INLINE int first_load(const form_t form, int tile)
 /* Does one instruction of the list. */
 NPU_INLINE void work(loop_t *loop, const form_t form, int item)
 {
-    const int tile = (item >= first_load(form, 1)) + (item >= first_load(form, 2)) +
-                     (item >= first_load(form, 3));
+    int tile = (item >= first_load(form, 1)) + (item >= first_load(form, 2)) +
+               (item >= first_load(form, 3));
 
+#if NPU_DEEP_L0C
+    tile += (item >= first_load(form, 4)) + (item >= first_load(form, 5)) +
+            (item >= first_load(form, 6)) + (item >= first_load(form, 7));
+#endif
     if (item >= first_load(form, form.tiles))
         update(loop, form, item - first_load(form, form.tiles));
     else if (item - 4 * tile < rows_before(form, tile))
@@ -127,11 +133,33 @@ NPU_INLINE bool keeps_c_base(const form_t form)
     return form.zigzag || form.tiles == 1;
 }
 
+/* Makes accesses that change nothing, until a TMUL that was `writes` writes ago must have ended.
+ * Polling would see the end some cycles late. A read takes one cycle more than a write, so a mix
+ * of the two fills the time exactly. */
+NPU_INLINE void outlast_tmul(const form_t form, const int writes)
+{
+#if NPU_DEEP_L0C && !defined(NPU_GEMM_POLL)
+    const int cycles = npu_gemm_cycles_early(form.height, writes);
+    const int accesses = (cycles + NPU_READ_SPACING - 1) / NPU_READ_SPACING;
+
+#pragma GCC unroll 4
+    for (int i = 0; i < accesses; i++) {
+        if (i < cycles - NPU_BUS_SPACING * accesses)
+            npu_bus_read(NPU_REG_STATUS);
+        else
+            npu_bus_write(NPU_REG_B_BASE, 0);
+    }
+#else
+    (void)form, (void)writes;
+#endif
+}
+
 NPU_INLINE bool multiply_tile(loop_t *loop, const form_t form, int tile, int *item)
 {
     const bool turns = form.zigzag && tile == form.tiles - 1;
-    /* Four tiles have three more gaps than instructions. Loading further ahead takes registers. */
-    const bool works = form.tiles < 4 || tile > 0;
+    /* Three tiles have enough gaps for the updates. Loading further ahead takes registers. */
+    const bool works = tile >= form.tiles - 3;
+    const bool after_a_base = tile == 0 && !keeps_c_base(form);
 
     if (!npu_gemm_engines_free())
         return false;
@@ -146,6 +174,7 @@ NPU_INLINE bool multiply_tile(loop_t *loop, const form_t form, int tile, int *it
         work(loop, form, (*item)++);
         npu_bus_write(NPU_L0B_DATA(k), loop->b_words[4 * tile + k]);
     }
+    outlast_tmul(form, after_a_base + rows_before(form, tile) - rows_before(form, tile - 1) + 4);
 
     if (works)
         work(loop, form, (*item)++);
@@ -172,7 +201,7 @@ NPU_INLINE bool multiply_step(loop_t *loop, const form_t form)
 {
     int item = EARLY_ROWS;
 
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (int tile = 0; tile < form.tiles; tile++) {
         if (!multiply_tile(loop, form, tile, &item))
             return false;

@@ -94,3 +94,10 @@ bool npu_gemm_store_4_tiles(npu_panel_t *panel)
 {
     return store_block(panel, 4);
 }
+
+#if NPU_DEEP_L0C
+bool npu_gemm_store_8_tiles(npu_panel_t *panel)
+{
+    return store_block(panel, 8);
+}
+#endif

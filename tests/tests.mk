@@ -3,8 +3,10 @@
 
 .PHONY: test test-packages unit end-to-end fuzz fuzz-short test-bare lint
 
+# L0A, L0B and L0C: the smallest L0A, an L0C smaller than L0A, and the deepest.
+DRIVER_DEPTHS := 4-4-8 64-16-4 64-64-2048
 UNIT_TESTS := $(addprefix build/tests/test_,model properties checker timing advice driver \
-	driver_polling driver_small_icache)
+	driver_polling driver_small_icache $(DRIVER_DEPTHS:%=driver_at_%))
 FUZZERS := $(addprefix build/tests/,fuzz_model fuzz_trace)
 TEST_INCLUDES := -Itools/replay -Iguest/driver -Iguest/nn -DNPU_HOST_BUS
 TEST_HEADERS := $(wildcard tests/unit/*.h tools/replay/*.h guest/nn/*.h guest/nn/*/*.h) \
@@ -51,6 +53,11 @@ build/tests/test_driver_polling: tests/unit/test_driver.c $(DRIVER) $(HOST_LIBRA
 
 build/tests/test_driver_small_icache: tests/unit/test_driver.c $(DRIVER) $(HOST_LIBRARY)
 	$(call link_test,-DNPU_GEMM_ICACHE_WORDS=32)
+
+depth_flags = $(join -DNPU_L0A_DEPTH= -DNPU_L0B_DEPTH= -DNPU_L0C_DEPTH=,$(subst -, ,$1))
+$(DRIVER_DEPTHS:%=build/tests/test_driver_at_%): build/tests/test_driver_at_%: \
+		tests/unit/test_driver.c $(DRIVER) $(HOST_LIBRARY)
+	$(call link_test,-DROUNDS=600 $(call depth_flags,$*))
 
 FUZZED := $(wildcard $(addprefix qemu-device/,model/*.c check/*.c trace/*.c)) $(TRACE_READER)
 $(FUZZERS): build/tests/%: tests/fuzz/%.c $(FUZZED) $(TEST_HEADERS)

@@ -9,6 +9,11 @@
 #include "host_bus.h"
 #include "npu_gemm.h"
 
+/* Builds for other depths take fewer. */
+#ifndef ROUNDS
+#define ROUNDS 6000
+#endif
+
 typedef struct {
     char *memory;
     size_t size;
@@ -115,7 +120,8 @@ TEST(the_course_kernels_take_any_size_and_count_their_commands)
         npu_counts_t counts = (i % 2 ? npu_matmul_v2 : npu_matmul_v1)(g->a, g->b, g->c, m, n, k);
 
         assert_int_equal(counts.tmul, (m + 3) / 4 * steps);
-        assert_int_equal(counts.ldtile, (i % 2 ? (m + 7) / 8 : (m + 3) / 4) * steps);
+        assert_int_equal(counts.ldtile,
+                         (i % 2 && NPU_M_TILE_MAX >= 8 ? (m + 7) / 8 : (m + 3) / 4) * steps);
         assert_int_equal(counts.tmul, bus.npu.count.tmul);
         assert_int_equal(counts.ldtile, bus.npu.count.ldtile);
         check_and_free(&product);
@@ -166,13 +172,13 @@ static void run_random_gemm(int m, int n, int k)
 
 TEST(gemm_is_right_for_any_shape_stride_flags_and_scratch)
 {
-    for (int i = 0; i < 6000; i++)
+    for (int i = 0; i < ROUNDS; i++)
         run_random_gemm(random_size(), random_size(), random_size());
 }
 
 TEST(gemm_is_right_with_two_small_dimensions)
 {
-    for (int i = 0; i < 6000; i++) {
+    for (int i = 0; i < ROUNDS; i++) {
         int m = 1 + (int)random_below(4), small = 1 + (int)random_below(5), any = random_size();
 
         run_random_gemm(m, i % 2 ? small : any, i % 2 ? any : small);
@@ -182,7 +188,7 @@ TEST(gemm_is_right_with_two_small_dimensions)
 /* Only these have enough panels for a zigzag. */
 TEST(gemm_is_right_for_tall_products)
 {
-    for (int i = 0; i < 400; i++)
+    for (int i = 0; i < ROUNDS / 15; i++)
         run_random_gemm(294 + (int)random_below(50), 12 + 4 * (int)random_below(16),
                         4 + 4 * (int)random_below(8));
 }

@@ -12,8 +12,9 @@ from .results import Result, diagnosis_of, smallest_first
 from .submission import Submission
 from .verdict import Verdict
 
-SLOW_CPU_HANG = ("The kernel hangs here on a slow CPU (--cpi {}). On such a CPU a command can be "
-                 "over before STATUS is first read, so a loop must not wait for BUSY to become 1.")
+SLOW_CPU_HANG = ("The kernel hangs here only on a slow CPU (--cpi {}). On such a CPU a command can "
+                 "be over before the next instruction: BUSY is then never seen as 1, and a DONE "
+                 "that is cleared after the command is lost.")
 
 
 def _of_finding(finding: Json) -> Json:

@@ -159,6 +159,8 @@ def test_two_definitions_are_refused(verilate, files):
                   "bus.sv": "interface bus; endinterface : bus"}, id="macro as a module"),
     pytest.param({"top.v": top("reg [1:0] bit, int; wire do = bit[0]; pe final(.ref(do));"),
                   "pe.v": "module pe(ref); input ref; int n = $bits(int); endmodule"}, id="2005"),
+    pytest.param({"top.sv": top("parameter N = 1; wire word;"), "a.vh": "parameter N = 2;",
+                  "b.vh": "parameter N = 3;", "c.h": "typedef unsigned word;"}, id="unrelated"),
     pytest.param({"top.sv": top("xpm_memory_spram #(.MINE(1)) m();"),
                   "x.sv": "module xpm_memory_spram #(MINE = 0); endmodule"}, id="own stand-in"),
 ])
@@ -180,7 +182,7 @@ def test_a_file_list(verilate, monkeypatch):
               "my rtl/top.sv": '`include "c.vh"\n' + top(
                   "parameter P = 0; one a(); two b();", "`A + `B + `C + `D + P == 15"),
               "inc/c.vh": "`define C 3", "cells/one.v": "module one; endmodule",
-              "lib.v": "module two; endmodule\nmodule other; no n(); endmodule"},
+              "lib.v": "module two; endmodule\nmodule top; no n(); endmodule"},
              "sim/all.f", ["-DD=4", "-GP=5", "--unroll-count", "99"])
 
 
@@ -189,11 +191,12 @@ def test_the_settings_of_a_vivado_project(verilate):
     verilate({"p.xpr": xpr([("C:\\Users\\我\\cpu\\src\\top.sv",),
                             ("$PPRDIR/a.v", ("UserDisabled", 1)),
                             ("$PPRDIR/b.v", ("UsedIn", "simulation")),
-                            ("$PPRDIR/c.v", ("AutoDisabled", 1))],
+                            ("$PPRDIR/c.v", ("AutoDisabled", 1)), ("$PPRDIR/unread.vh",)],
                            '<Option Name="VerilogDir" Val="$PPRDIR/inc"/><Define Name="A" Val="1"/>'
                            '<Option Name="TopModule" Val="top"/><Generic Name="P" Val="4"/>'),
               "src/top.sv": '`include "b.vh"\n' + top("parameter P = 0; pe p();", "`A+`B+P == 7"),
-              "inc/b.vh": "`define B 2", "a.v": other, "b.v": other, "c.v": "module pe; endmodule"},
+              "inc/b.vh": "`define B 2", "a.v": other, "b.v": other, "unread.vh": "`define X",
+              "c.v": "module pe;\n`ifdef X\nno n();\n`endif\nendmodule"},
              "p.xpr")
 
 
@@ -222,11 +225,17 @@ def test_likely_causes_have_their_lines(verilate):
         always @(posedge clk) a = wide[7:0];
         always @* if (clk) b = 1;
         assign c = wide;
-        assign d = LAST, e = wide[3:0];
+        assign e = wide[3:0], d = LAST - 1;
+        wire [3:0] count = 16;
+        wire nobody;
+        wire bit_ = wide[count[2:0]] & nobody;
         endmodule"""}) == [
         "my rtl/top.sv:4: a blocking assignment (=) in a clocked block; a register needs <=",
         "my rtl/top.sv:5: a latch: b is not assigned on every path of a combinational block",
-        "my rtl/top.sv:6: truncation: a value of 16 bits is cut to 8"]
+        "my rtl/top.sv:9: nobody is used, but nothing drives it",
+        "my rtl/top.sv:6: truncation: a value of 16 bits is cut to 8",
+        "my rtl/top.sv:8: truncation: a value of 5 bits is cut to 4",
+        "my rtl/top.sv:10: an index of 3 bits cannot reach all of an array that needs 4"]
     assert verilate({"npu.sv": SOURCE.replace("module npu_top", "module top")}, "npu.sv") == []
 
 

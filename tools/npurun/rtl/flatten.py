@@ -59,6 +59,10 @@ def _needed(parts: list[Part], top: str, project: Project) -> list[Part]:
     definitions: dict[str, list[Part]] = {}
     for part in parts:
         definitions.setdefault(part.name, []).append(part)
+    libraries = set(project.libraries) - set(project.files)
+    for name in filter(None, definitions):
+        own = [part for part in definitions[name] if part.lines[0].path not in libraries]
+        definitions[name] = own or definitions[name]
     if top not in definitions:
         raise Failure("compile-error", messages.missing_top(top, project))
     uses = {part: sorted(syntax.uses(syntax.code(part.text)) & definitions.keys())

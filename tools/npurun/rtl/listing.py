@@ -8,7 +8,7 @@ from pathlib import Path
 from ..formats import files, text
 
 SOURCE_SUFFIXES = (".v", ".sv")
-HEADER_SUFFIXES = (".vh", ".svh", ".h", ".inc")
+VERILOG_SUFFIXES = (*SOURCE_SUFFIXES, ".vh", ".svh", ".h", ".inc")
 MEMORY_SUFFIXES = (".mem", ".hex", ".dat", ".data", ".txt", ".mif", ".bin", ".vmem")
 FOREIGN_KINDS = {".xci": "Vivado IP", ".xcix": "Vivado IP", ".bd": "a block design",
                  ".vhd": "VHDL", ".vhdl": "VHDL", ".dcp": "a netlist", ".edf": "a netlist"}
@@ -19,7 +19,7 @@ class Project:
     """All that a design may use. Only what its top module needs is built."""
 
     files: list[Path] = field(default_factory=list)
-    libraries: list[Path] = field(default_factory=list)  # for the modules that `files` lack
+    libraries: list[Path] = field(default_factory=list)  # only for what `files` lack
     global_headers: list[Path] = field(default_factory=list)  # read before everything else
     include_folders: list[Path] = field(default_factory=list)
     defines: dict[str, str] = field(default_factory=dict)
@@ -33,7 +33,7 @@ class Project:
 
     def add(self, path: Path) -> bool:
         """False if this kind of file is no part of a design."""
-        for suffixes, group in [(SOURCE_SUFFIXES + HEADER_SUFFIXES, self.files),
+        for suffixes, group in [(VERILOG_SUFFIXES, self.files),
                                 (MEMORY_SUFFIXES, self.memory_files),
                                 (tuple(FOREIGN_KINDS), self.foreign)]:
             if path.suffix.lower() in suffixes:

@@ -13,19 +13,20 @@ PLACE = re.compile(r"[^\s:]+(?=:\d+)")
 MISSING_MODULE = re.compile(
     r"(\S+:\d+):\d+: Can(?:not|'t) (?:find file containing|resolve) module[^']*'([^']+)'")
 WARNING = re.compile(r"%Warning-(\w+): (\S+):(\d+):\d+: (.*)")
-WIDTHS = re.compile(r"Operator ASSIGN\w* expects (\d+) bits .*'s (\w+)(?: '(.*)')? generates (\d+)"
-                    r"(?: or (\d+))? bits|port connection '(.*)' expects (\d+) bits.*'s (\w+).* "
-                    r"generates (\d+)(?: or (\d+))? bits")
+EXCERPT = re.compile(r"^ *\d+ \| (.*)", re.MULTILINE)
+NARROW_INDEX = re.compile(r"requires (\d+) bit index, not (\d+) bits")
+WIDTHS = (r" expects (?P<expects>\d+) bits .*?'s (?P<kind>[A-Z]+).* generates (?P<bits>\d+)"
+          r"(?: or (?P<least>\d+))? bits")
+ASSIGNED_WIDTHS = re.compile(r"Operator ASSIGN\w*" + WIDTHS)
+CONNECTED_WIDTHS = re.compile(r"port connection '.*?'" + WIDTHS)
 SHOWN_CAUSES = 8
 
 # The likeliest first.
 CAUSES = {
     "BLKSEQ": "a blocking assignment (=) in a clocked block; a register needs <=",
     "LATCH": "a latch: {name} is not assigned on every path of a combinational block",
-    "IMPLICIT": "{name} is not declared, so it is a wire of one bit",
     "UNDRIVEN": "{name} is used, but nothing drives it",
     "SELRANGE": "an index is out of range",
-    "WIDTH": "truncation: a value of {has} bits is cut to {keeps}",
 }
 WARNING_FLAGS = ["-Wno-fatal", "-Wno-style", "-Wwarn-BLKSEQ", "-Wwarn-UNDRIVEN"]
 
@@ -69,36 +70,40 @@ def build_failure(log: str, paths: dict[str, Path], project: Project) -> Failure
                    "\n".join(["Verilator cannot build the RTL:", *lines[:SHOWN_LINES]]))
 
 
-def _truncation(message: str) -> dict[str, int] | None:
-    """Not of a constant or of integer arithmetic, which right designs cut all the time."""
-    match = WIDTHS.search(message)
-    if not match:
-        return None
-    if match[1]:
-        keeps, kind, has, least = int(match[1]), match[2], int(match[4]), match[5]
-    else:
-        keeps, kind, has, least = int(match[7]), match[8], int(match[9]), match[10]
+def _truncation(message: str, excerpt: str) -> str | None:
+    if "too large for" in message:
+        return "truncation: a number does not fit in its width"
+    if (index := NARROW_INDEX.search(message)) and int(index[2]) < int(index[1]):
+        return f"an index of {index[2]} bits cannot reach all of an array that needs {index[1]}"
+    if match := ASSIGNED_WIDTHS.search(message) or CONNECTED_WIDTHS.search(message):
+        keeps, has = int(match["expects"]), int(match["least"] or match["bits"])
         if message.startswith("Output"):
             keeps, has = has, keeps
-    has = int(least or has)
-    if has <= keeps or kind == "CONST" and not least or (match[3] or "").isupper():
-        return None
-    return {"has": has, "keeps": keeps}
+        # Right designs cut 32-bit parameters and constants all the time.
+        value = re.sub(r"\$\w+|'\w+", "", excerpt.rpartition("=")[2].partition(";")[0])
+        is_constant = match["kind"] == "CONST" or not re.search("[a-z]", value)
+        if has > keeps and (match["least"] or not is_constant):
+            return f"truncation: a value of {has} bits is cut to {keeps}"
+    return None
 
 
 def likely_causes(log: str, paths: dict[str, Path]) -> list[str]:
     found: dict[tuple[str, str, str], str] = {}
-    for kind, file, line, message in WARNING.findall(log):
-        kind = "WIDTH" if kind.startswith("WIDTH") else kind
-        widths = _truncation(message) if kind == "WIDTH" else {}
-        if kind in CAUSES and file in paths and not file.startswith("stand-ins/") and (
-                widths is not None):
-            name = re.search(r"'([^']+)'", message)
-            words = CAUSES[kind].format(name=name[1].rpartition(".")[2] if name else "a signal",
-                                        **widths)
+    for warning in MESSAGE.findall(log):
+        match = WARNING.match(warning)
+        if not match or match[2] not in paths or match[2].startswith("stand-ins/"):
+            continue
+        kind, file, line, message = match.groups()
+        name = re.search(r"'([^']+)'", message)
+        words = CAUSES.get(kind, "").format(name=name[1].rpartition(".")[2] if name else "a signal")
+        if kind.startswith("WIDTH"):
+            kind, words = "WIDTH", _truncation(message, "".join(EXCERPT.findall(warning)[:1])) or ""
+        if words:
             found.setdefault((kind, file, line), f"{paths[file]}:{line}: {words}")
+    in_order = sorted(found.items(), key=lambda item: (item[0][1], int(item[0][2])))
     # Many warnings of one kind must not hide the only one of another.
-    by_kind = [[text for key, text in found.items() if key[0] == kind] for kind in CAUSES]
+    by_kind = [[text for key, text in in_order if key[0] == kind]
+               for kind in [*CAUSES, "WIDTH"]]
     ranked = sorted((rank, order, text) for order, texts in enumerate(by_kind)
                     for rank, text in enumerate(texts))
     return [text for _, _, text in sorted(ranked[:SHOWN_CAUSES], key=lambda each: each[1])]

@@ -9,7 +9,7 @@ from pathlib import Path
 from ..formats import files
 from ..report import Failure
 from . import file_list, vivado
-from .listing import SOURCE_SUFFIXES, Project
+from .listing import SOURCE_SUFFIXES, VERILOG_SUFFIXES, Project
 
 # Tools keep old copies of sources here, and empty modules in place of IP.
 GENERATED_FOLDER = re.compile(r"\..*|.*\.(runs|sim|gen|cache|hw)|(.*\.)?ip_user_files|__MACOSX")
@@ -33,7 +33,7 @@ def _read_folder(root: Path, project: Project) -> None:
     for path in sorted(filter(Path.is_file, found), key=lambda path: (len(path.parts), path)):
         if path.suffix.lower() == ".xpr":
             project.vivado_projects.append(path)
-        elif SIMULATION_SET.search(str(path)) and path.suffix.lower() in SOURCE_SUFFIXES:
+        elif SIMULATION_SET.search(str(path)) and path.suffix.lower() in VERILOG_SUFFIXES:
             project.libraries.append(path)
         else:
             project.add(path)

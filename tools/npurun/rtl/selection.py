@@ -87,20 +87,23 @@ class Selection:
                 found += spare[0] or spare[1]
         return found
 
+    def _is_loose(self, source: Source) -> bool:
+        return source.is_header and source.path.name.lower() not in self._included_names
+
     def _providing(self, read: list[Source]) -> list[Source]:
-        """A file with a macro or a declaration that is used, though nothing includes that file."""
+        """A file with a macro that is used, though nothing includes that file."""
         others = [source for source in self._listed if source not in read]
         headers = [source for source in others if source.is_header]
         used = {name for source in read for name in source.used_macros}
         tested = {name for source in read for name in source.tested_macros}
-        loose = [source for source in headers
-                 if source.path.name.lower() not in self._included_names]
+        settings = [source for source in headers
+                    if self._is_loose(source) and source in self._tiers[0]]
         for name in sorted((used | tested) - set(self.project.defines)):
             definers = [source for source in read if name in source.macros]
             if any(source.is_header or name not in source.tested_macros or name == source.guard
                    for source in definers):
                 continue
-            groups = [headers, others] if name in used and not definers else [loose]
+            groups = [headers, others] if name in used and not definers else [settings]
             for group in groups:
                 if found := [source for source in group if name in source.macros]:
                     for other in found[1:]:
@@ -108,10 +111,16 @@ class Selection:
                             raise two_definitions(f"macro `{name}", found[0].path, other.path,
                                                   self.project)
                     return found[:1]
+        return []
+
+    def _declaring(self, read: list[Source]) -> list[Source]:
+        """Likewise for a type, a function or a constant that is declared outside any module."""
+        others = [source for source in self._listed if source not in read]
+        loose = list(filter(self._is_loose, others))
         names = {name for source in read for name in source.names}
-        names -= {name for source in read for name in source.types | source.global_names}
+        names -= {name for source in read for name in source.declared}
         for name in sorted(names & {name for source in others for name in source.global_names}):
-            for group in [loose, [source for source in others if name in source.types]]:
+            for group in [loose, [source for source in others if name in source.global_types]]:
                 if found := [source for source in group if name in source.global_names]:
                     return self._the_one(name, found)
         return []
@@ -126,7 +135,7 @@ class Selection:
             more = self._defining(needed, read)
             more += [source for source in self._tiers[0] if source.binds & needed]
             more = [source for source in dict.fromkeys(more) if source not in self._chosen]
-            if not (more := more or self._providing(read)):
+            if not (more := more or self._providing(read) or self._declaring(read)):
                 return
             self._chosen += more
 

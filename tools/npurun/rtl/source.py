@@ -12,9 +12,18 @@ INCLUDE = re.compile(r'`include\s*"([^"\n]+)"')
 DEFINE = re.compile(rf"`define[ \t]+({NAME})((?:\\\n|.)*)")
 DIRECTIVE = re.compile(r"`(?:timescale|default_nettype|include|ifn?def|elsif|undef)\b.*|`\w+")
 TYPE_NAME = re.compile(rf"\btypedef\b(?:[^;{{]|\{{[^}}]*\}})*?({NAME})\s*{syntax.RANGES};")
-DECLARED_NAME = re.compile(rf"({NAME})\s*(?:=|[,}}])|\bfunction\b[^;(]*?({NAME})\s*[;(]")
+PARAMETERS = re.compile(r"\b(?:localparam|parameter|const)\b[^;]*")
+ENUM_MEMBERS = re.compile(r"\benum\b[^;{]*\{([^}]*)")
+FUNCTION_NAME = re.compile(rf"\bfunction\b[^;(]*?({NAME})\s*[;(]")
 DECLARATION = re.compile(r"\s*(typedef|localparam|parameter|function|import|const)\b")
 MODULE_ITEM = re.compile(r"\b(always\w*|assign|initial|generate|wire)\b")
+
+
+def _declared(code: str) -> set[str]:
+    """Types, functions and constants."""
+    return {*TYPE_NAME.findall(code), *FUNCTION_NAME.findall(code),
+            *re.findall(rf"({NAME})\s*{syntax.RANGES}=", ";".join(PARAMETERS.findall(code))),
+            *re.findall(rf"(?:^|,)\s*({NAME})", ",".join(ENUM_MEMBERS.findall(code)))}
 
 
 class Source:
@@ -33,7 +42,7 @@ class Source:
         self.units = syntax.unit_names(code)
         self.names = syntax.names(code)
         self.uses = syntax.uses(code).union(*map(syntax.names, self.macros.values()))
-        self.types = set(TYPE_NAME.findall(code))
+        self.declared = _declared(code)
 
         for unit in syntax.units(code):
             code = code[:unit.start] + " " * (unit.end - unit.start) + code[unit.end:]
@@ -42,6 +51,6 @@ class Source:
         # Any other file without a module is a fragment, which only makes sense where included.
         self.is_header = not self.units and (not outside.strip() or bool(
             DECLARATION.match(outside) and not MODULE_ITEM.search(outside)))
-        self.global_names = set(TYPE_NAME.findall(outside))
-        if self.is_header:
-            self.global_names.update(map("".join, DECLARED_NAME.findall(outside)))
+        is_verilog = bool(self.units) or self.is_header and path.suffix.lower() != ".h"
+        self.global_names = _declared(outside) if is_verilog else set()
+        self.global_types = set(TYPE_NAME.findall(outside)) if is_verilog else set()

@@ -6,7 +6,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from ..report import Failure
-from .listing import SOURCE_SUFFIXES, Project, find, read_text
+from .listing import SOURCE_SUFFIXES, VERILOG_SUFFIXES, Project, find, read_text
 
 FOLDER_VARIABLES = {"$PSRCDIR": ".srcs", "$PGENDIR": ".gen", "$PIPUSERFILESDIR": ".ip_user_files"}
 
@@ -38,10 +38,13 @@ def _is_synthesised(file: ElementTree.Element) -> bool:
 
 
 def _add(file: ElementTree.Element, path: Path, project: Project) -> None:
+    suffix = path.suffix.lower()
     if "1" in _values(file, "Attr", "IsGlobalInclude"):
         project.global_headers.append(path)
-    elif "1" in _values(file, "Attr", "AutoDisabled") and path.suffix.lower() in SOURCE_SUFFIXES:
-        # The project's own top module does not use it, but ours may.
+    elif suffix in VERILOG_SUFFIXES and (suffix not in SOURCE_SUFFIXES
+                                         or "1" in _values(file, "Attr", "AutoDisabled")):
+        # Vivado does not read it unasked: it is a header, or the project's top module has no use
+        # for it. Ours may have.
         project.libraries.append(path)
     else:
         project.add(path)

@@ -161,6 +161,8 @@ def test_two_definitions_are_refused(verilate, files):
                   "pe.v": "module pe(ref); input ref; int n = $bits(int); endmodule"}, id="2005"),
     pytest.param({"top.sv": top("parameter N = 1; wire word;"), "a.vh": "parameter N = 2;",
                   "b.vh": "parameter N = 3;", "c.h": "typedef unsigned word;"}, id="unrelated"),
+    pytest.param({"top.sv": top("pe p();"), "m.vh": "`define MAKE(n) module n; endmodule",
+                  "pe.sv": "`MAKE(pe)"}, id="made by a macro"),
     pytest.param({"top.sv": top("xpm_memory_spram #(.MINE(1)) m();"),
                   "x.sv": "module xpm_memory_spram #(MINE = 0); endmodule"}, id="own stand-in"),
 ])

@@ -129,6 +129,10 @@ class Selection:
         units = {name for tier in self._tiers for source in tier for name in source.units}
         # A macro may expand to any name.
         roots = {top, *(name for name in units if name.startswith("`"))}
+        makers = {name for source in self._listed for name, body in source.macros.items()
+                  if "endmodule" in body}
+        self._chosen += [source for source in self._tiers[0]
+                         if source.used_macros & makers and source not in self._chosen]
         while True:
             read = self.with_includes(self._chosen)
             needed = roots.union(*(source.uses for source in read)) & units

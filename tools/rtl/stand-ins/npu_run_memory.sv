@@ -64,18 +64,19 @@ module npu_run_memory #(
     wire [31:0] address = (p ? addrb : addra) * (smaller(WRITE, READ) / CELL);
     wire [31:0] write_at = address - address % (WRITE / CELL);
     wire [31:0] read_at = address - address % (READ / CELL);
-    logic [READ-1:0] word, dout;
+    wire [READ-1:0] word, dout;
 
     always @(posedge clk)
       for (int at = 0; at < WRITE; at += PIECE)
         if (en && we[at/BYTE]) cells[write_at+at/CELL][at%CELL+:PIECE] <= din[at+:PIECE];
 
-    always_comb begin
-      for (int i = 0; i < READ / CELL; i++) word[i*CELL+:CELL] = cells[read_at+i];
-      if (WRITE_FIRST && (p ? LATENCY_B : LATENCY_A) > 0)
-        for (int at = 0; at < WRITE; at += PIECE)
-          if (we[at/BYTE] && write_at + at / CELL - read_at < READ / CELL)
-            word[(write_at-read_at)*CELL+at+:PIECE] = din[at+:PIECE];
+    for (genvar at = 0; at < READ; at += PIECE) begin : piece
+      wire [31:0] in_din = (read_at - write_at) * CELL + at;
+      wire takes_din = WRITE_FIRST && (p ? LATENCY_B : LATENCY_A) > 0 && in_din < WRITE
+                       && we[in_din/BYTE];
+
+      assign word[at+:PIECE] = takes_din ? din[in_din+:PIECE]
+                                         : cells[read_at+at/CELL][at%CELL+:PIECE];
     end
 
     npu_run_memory_output #(

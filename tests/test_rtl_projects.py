@@ -163,11 +163,19 @@ def test_two_definitions_are_refused(verilate, files):
                   "b.vh": "parameter N = 3;", "c.h": "typedef unsigned word;"}, id="unrelated"),
     pytest.param({"top.sv": top("pe p();"), "m.vh": "`define MAKE(n) module n; endmodule",
                   "pe.sv": "`MAKE(pe)"}, id="made by a macro"),
+    pytest.param(dict.fromkeys(["a.sv", "b/a.sv"], "typedef int t;\n" + top()), id="copied type"),
+    pytest.param({"top.sv": top("", "N == 2"), "x.sv": "parameter N = 2;\nmodule x; endmodule"},
+                 id="global parameter"),
     pytest.param({"top.sv": top("xpm_memory_spram #(.MINE(1)) m();"),
                   "x.sv": "module xpm_memory_spram #(MINE = 0); endmodule"}, id="own stand-in"),
 ])
 def test_folders_that_build(verilate, files):
     verilate(files)
+
+
+def test_a_named_file_finds_modules_beside_it(verilate):
+    verilate({"top.sv": top("pe p();"), "pe.v": "module pe; endmodule", "old.sv": top("no n();")},
+             "top.sv")
 
 
 def test_a_bound_checker_is_part_of_the_design(verilate):

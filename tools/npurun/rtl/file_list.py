@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..report import Failure, say
-from .listing import SOURCE_SUFFIXES, Project, find, read_text
+from .listing import SOURCE_SUFFIXES, Project, find, read_text, sources_in
 
 SUFFIXES = (".f", ".vc", ".flist", ".lst")
 COMMENT_OR_WORD = re.compile(r'//.*|\#.*|/\*(?s:.*?)\*/|((?:"[^"\n]*"|\S)+)')
@@ -35,8 +35,7 @@ def _add_path(option: str, path: Path, project: Project, lists: list[Path]) -> N
     elif option:
         project.include_folders.append(path)
         if option == "-y":
-            project.libraries += sorted(file for file in path.glob("[!.]*")
-                                        if file.suffix.lower() in SOURCE_SUFFIXES)
+            project.libraries += sources_in(path)
     elif path.suffix == ".vlt":
         project.control_files.append(path)
     elif path.suffix.lower() in SUFFIXES:

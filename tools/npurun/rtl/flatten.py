@@ -91,13 +91,13 @@ def _needed(parts: list[Part], top: str, project: Project) -> list[Part]:
 
 
 def _own_lines(parts: list[Part]) -> Iterator[Line]:
-    """A header without a guard may declare the same thing outside many modules."""
+    """A copy of a file, or a header without a guard, must not declare anything twice."""
     first_reading: dict[tuple[Path, int, str], int] = {}
     for part in parts:
         for text, line in zip(part.text.split("\n"), part.lines):
             if text.strip() and (
                     part.name or text.lstrip().startswith(("`", "/*")) or line.reading
-                    == first_reading.setdefault((line.path, line.number, text), line.reading)):
+                    == first_reading.setdefault((line.original, line.number, text), line.reading)):
                 yield line._replace(text=text)
 
 

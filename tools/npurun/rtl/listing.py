@@ -66,5 +66,11 @@ def find_file(folders: list[Path], name: str) -> Path | None:
     return next((path for path in found if path and path.is_file()), None)
 
 
+def sources_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.glob("[!.]*")
+                  if path.suffix.lower() in SOURCE_SUFFIXES and os.access(path, os.R_OK)
+                  and path.is_file())
+
+
 def base_name(name: str) -> str:
     return name.replace("\\", "/").rpartition("/")[2].lower()

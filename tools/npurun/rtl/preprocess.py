@@ -17,6 +17,7 @@ class Line(NamedTuple):
     text: str
     path: Path
     number: int
+    original: Path  # the first of the files that have the same text
     reading: int  # differs between two inclusions of a file
 
 
@@ -34,6 +35,8 @@ def lines(selection: Selection) -> list[Line]:
     names = {source: f"npu-run-{index}.sv"
              for index, source in enumerate(selection.with_includes(ordered))}
     paths = {name: source.path for source, name in names.items()}
+    by_text = {source.text: source.path for source in reversed(names)}
+    originals = {source.path: by_text[source.text] for source in names}
     with files.private_folder() as scratch:
         for source, name in names.items():
             (scratch / name).write_text(_copy(source, selection, names), "utf-8")
@@ -60,6 +63,7 @@ def lines(selection: Selection) -> list[Line]:
                 readings.pop()
             continue
         if text.strip():
-            result.append(Line(text, paths.get(name) or Path(name), number, readings[-1]))
+            path = paths.get(name) or Path(name)
+            result.append(Line(text, path, number, originals.get(path, path), readings[-1]))
         number += 1
     return result

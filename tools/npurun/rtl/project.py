@@ -9,7 +9,7 @@ from pathlib import Path
 from ..formats import files
 from ..report import Failure
 from . import file_list, vivado
-from .listing import SOURCE_SUFFIXES, VERILOG_SUFFIXES, Project
+from .listing import SOURCE_SUFFIXES, VERILOG_SUFFIXES, Project, sources_in
 
 # Tools keep old copies of sources here, and empty modules in place of IP.
 GENERATED_FOLDER = re.compile(r"\..*|.*\.(runs|sim|gen|cache|hw)|(.*\.)?ip_user_files|__MACOSX")
@@ -55,5 +55,6 @@ def read(paths: Sequence[Path], top: str, flags: Sequence[str] = ()) -> Project:
                 project.control_files.append(path)
             elif not project.add(path):
                 project.files.append(path)
+            project.libraries += sources_in(path.parent)
     file_list.read_flags(flags, project)
     return project

@@ -120,7 +120,8 @@ class Selection:
         names = {name for source in read for name in source.names}
         names -= {name for source in read for name in source.declared}
         for name in sorted(names & {name for source in others for name in source.global_names}):
-            for group in [loose, [source for source in others if name in source.global_types]]:
+            for group in [loose, [source for source in others
+                                  if name in source.global_types or name.isupper()]]:
                 if found := [source for source in group if name in source.global_names]:
                     return self._the_one(name, found)
         return []

@@ -4,19 +4,20 @@
 import pytest
 
 from helpers import ROOT
+from npurun.depths import Depths
 from npurun.grading.cases import named_case
 from npurun.grading.explain import explain
 from npurun.grading.submission import Submission
-from npurun.settings import Build, Setup
+from npurun.settings import Build, Machine, Setup
 
 KERNELS = ROOT / "tests/kernels"
 PLAIN, PACKED, SWAPPED = "right.c", "styles/packed.c", "styles/swapped.c"
 
 
-def diagnose(folder, text, case):
+def diagnose(folder, text, case, depths=Depths()):
     """The diagnosis, and the text of the line that it blames."""
     (folder / "kernel.c").write_text(text)
-    setup = Setup(build=Build(driver=(folder / "kernel.c",)))
+    setup = Setup(Machine(depths=depths), build=Build(driver=(folder / "kernel.c",)))
     elf = Submission(setup, "npu_matmul_v1", folder).elf
     found = explain(elf, named_case(case).products(1), setup, 1)
     return found, found and text.splitlines()[int(found["source"].rpartition(":")[2]) - 1]
@@ -67,6 +68,24 @@ def test_other_styles(tmp_path, kernel, right, wrong, case, kind, blamed):
     assert text.count(right) == 1
     found, line = diagnose(tmp_path, text.replace(right, wrong), case)
     assert found["kind"] == kind and blamed in line, found
+
+
+@pytest.mark.parametrize("right, wrong, kind, words", [
+    ("", "", None, ""),
+    ("REG(0x0c) = p % 16;", "REG(0x0c) = 0;", "wrong-b-base", "start at L0B row 4"),
+    ("REG(0x00) = 1;", "if (!p) REG(0x00) = 1;", "stale-weights", "They are in L0B"),
+    ("p ? 6 : 2", "2", "missing-acc", "in L0C row 200"),
+    ("200 + 4 * h", "p ? 136 + 4 * h : 200 + 4 * h", "wrong-c-base", "C_BASE = 136"),
+])
+def test_other_depths(tmp_path, right, wrong, kind, words):
+    text = (KERNELS / PLAIN).read_text()
+    for old, new in [("0x200 + 4 * r", "0x200 + 4 * (p % 16 + r)"),
+                     ("REG(0x00) = 1;", "REG(0x0c) = p % 16; REG(0x00) = 1;"),
+                     ("REG(0x10) = 4 * h", "REG(0x10) = 200 + 4 * h"),
+                     ("16 * r +", "16 * (200 + r) +"), (right, wrong)]:
+        text = text.replace(old, new)
+    found, _ = diagnose(tmp_path, text, "8x8x8", Depths(32, 16, 256))
+    assert found is None if kind is None else found["kind"] == kind and words in found["message"]
 
 
 @pytest.mark.parametrize("kernel, case", [(PACKED, "24x20x36-again"), (SWAPPED, "5x6x7")])

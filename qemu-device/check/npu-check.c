@@ -40,12 +40,30 @@ static bool l0b_pending(const NpuCore *npu, unsigned row, uint64_t cycle)
            npu->ldtile.start + NPU_FETCH_DELAY + turn > cycle;
 }
 
-static unsigned check_write(const NpuCore *npu, const NpuAccess *access)
+static unsigned check_register(const NpuCore *npu, const NpuAccess *access)
 {
     uint32_t offset = access->offset & ~3u;
-    uint64_t cycle = access->cycle;
-    uint32_t word;
+    uint32_t word = npu_bus_word(npu, access);
 
+    if (offset == NPU_CMD) {
+        return check_command(npu, word, access->cycle);
+    }
+    if (offset == NPU_STATUS) {
+        return raise_if((word & NPU_DONE) &&
+                        access->cycle < npu_idle_cycle(npu), NPU_DONE_RACE);
+    }
+    return raise_if(word & ~npu_parameter_mask(npu, offset),
+                    NPU_VALUE_TRUNCATED);
+}
+
+static unsigned check_write(const NpuCore *npu, const NpuAccess *access)
+{
+    uint32_t offset = access->offset;
+    uint64_t cycle = access->cycle;
+
+    if (offset < NPU_M_ROWS + 4) {
+        return check_register(npu, access);
+    }
     if (npu_in_l0a(npu, offset)) {
         return raise_if(npu_l0a_pending(npu, npu_row_at(offset), cycle),
                         NPU_L0A_OVERWRITTEN);
@@ -53,18 +71,6 @@ static unsigned check_write(const NpuCore *npu, const NpuAccess *access)
     if (npu_in_l0b(npu, offset)) {
         return raise_if(l0b_pending(npu, npu_row_at(offset), cycle),
                         NPU_L0B_OVERWRITTEN);
-    }
-    word = npu_bus_word(npu, access);
-    if (offset == NPU_CMD) {
-        return check_command(npu, word, cycle);
-    }
-    if (offset == NPU_STATUS) {
-        return raise_if((word & NPU_DONE) && cycle < npu_idle_cycle(npu),
-                        NPU_DONE_RACE);
-    }
-    if (npu_is_parameter(offset)) {
-        return raise_if(word & ~npu_parameter_mask(npu, offset),
-                        NPU_VALUE_TRUNCATED);
     }
     return NPU_KIND_BIT(NPU_IGNORED_WRITE);
 }
@@ -114,8 +120,9 @@ unsigned npu_check(const NpuCore *npu, const NpuAccess *access)
         return check_write(npu, access) |
                raise_if(access->size < 4, NPU_NARROW_ACCESS);
     }
-    if (npu_in_l0c(npu, access->offset)) {
-        return check_l0c_read(npu, access);
+    if (access->offset == NPU_STATUS) {
+        return 0;
     }
-    return raise_if(access->offset != NPU_STATUS, NPU_READ_HANGS);
+    return npu_in_l0c(npu, access->offset) ? check_l0c_read(npu, access)
+                                           : NPU_KIND_BIT(NPU_READ_HANGS);
 }

@@ -30,8 +30,9 @@ bool npu_waits_would_race(const NpuWaits *waits, const NpuCore *npu,
     uint32_t offset = access->offset;
     unsigned i;
 
-    if (offset == NPU_CMD) {
-        return access->write && (access->value & (NPU_LDTILE | NPU_TMUL));
+    if (offset < NPU_L0A) {
+        return offset == NPU_CMD && access->write &&
+               (access->value & (NPU_LDTILE | NPU_TMUL));
     }
     if (waits->engine == NPU_LDTILE) {
         i = npu_l0b_turn(npu, npu_row_at(offset));

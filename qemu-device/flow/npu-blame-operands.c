@@ -84,12 +84,49 @@ static NpuDiagnosis blame_order(const NpuElement *e, const NpuMatrix *m,
                          npu_word_name(m, needs, column).text);
 }
 
+/* Did L0B hold the tile at @along and @column, from row @base, at @moment? */
+static bool l0b_holds(const NpuElement *e, unsigned base, int along, int column,
+                      uint64_t moment)
+{
+    for (int k = 0; k < NPU_ARRAY_SIZE && along + k < e->weights.rows; k++) {
+        const NpuWord *word = npu_word_at(e->history, NPU_L0B + 4 * (base + k),
+                                          moment);
+
+        if (word->moment < e->flow->call.moment ||
+            !npu_matrix_holds(&e->weights, along + k, column, word->value)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A deeper L0B holds several tiles, and the LDTILE may take the wrong one. */
+static NpuDiagnosis blame_b_base(const NpuElement *e, const NpuWeights *loaded,
+                                 int along, int column)
+{
+    unsigned own = loaded->b_base;
+
+    for (unsigned base = 0; base < e->history->depths.l0b;
+         base += NPU_ARRAY_SIZE) {
+        if (e->history->depths.l0b > NPU_ARRAY_SIZE && base != own &&
+            l0b_holds(e, base, along, column, loaded->moment)) {
+            return npu_diagnosis("wrong-b-base", loaded->moment, "This LDTILE "
+                                 "has B_BASE = %u, but %s needs the weights "
+                                 "%s, which start at L0B row %u.", own,
+                                 npu_own_name(e).text,
+                                 weights_name(e, along).text, base);
+        }
+    }
+    return (NpuDiagnosis) { 0 };
+}
+
 static NpuDiagnosis blame_weights(const NpuElement *e, const NpuPart *part,
                                   int along)
 {
     const NpuPass *pass = pass_of(e, part);
     const NpuMatrix *m = &e->weights;
     int column = e->column - e->column % NPU_ARRAY_SIZE;
+    NpuDiagnosis other_tile;
     int k = 0;
 
     if (!pass->weights.moment || is_left_over(e, part, true)) {
@@ -100,6 +137,10 @@ static NpuDiagnosis blame_weights(const NpuElement *e, const NpuPart *part,
     }
     if (e->column >= (int)part->lane) {
         column = e->column - (int)part->lane;
+    }
+    other_tile = blame_b_base(e, &pass->weights, along, column);
+    if (other_tile.kind) {
+        return other_tile;
     }
     while (k < NPU_ARRAY_SIZE - 1 &&
            npu_matrix_holds(m, along + k, column,

@@ -7,10 +7,27 @@
 #include "npu-core.h"
 #include "npu-engines.h"
 
+static uint32_t status_word(const NpuCore *npu)
+{
+    return (npu_busy_engines(npu, npu->cycle) ? NPU_BUSY : 0) |
+           (npu->done ? NPU_DONE : 0);
+}
+
+static uint32_t result_word(const NpuCore *npu, uint32_t offset)
+{
+    return npu->l0c[npu_row_at(offset)].lane[npu_lane_at(offset)];
+}
+
+static uint32_t bytes_of(uint32_t word, uint32_t offset, unsigned size)
+{
+    return size == 4 ? word
+                     : (word >> (8 * (offset % 4))) & npu_size_mask(size);
+}
+
 static uint32_t stored_word(const NpuCore *npu, uint32_t offset)
 {
     if (npu_in_l0c(npu, offset)) {
-        return npu->l0c[npu_row_at(offset)].lane[npu_lane_at(offset)];
+        return result_word(npu, offset);
     }
     if (npu_in_l0a(npu, offset)) {
         return npu->l0a[npu_row_at(offset)].word;
@@ -20,8 +37,7 @@ static uint32_t stored_word(const NpuCore *npu, uint32_t offset)
     }
     switch (offset) {
     case NPU_STATUS:
-        return (npu_busy_engines(npu, npu->cycle) ? NPU_BUSY : 0) |
-               (npu->done ? NPU_DONE : 0);
+        return status_word(npu);
     case NPU_A_BASE:
         return npu->a_base;
     case NPU_B_BASE:
@@ -37,9 +53,7 @@ static uint32_t stored_word(const NpuCore *npu, uint32_t offset)
 
 uint32_t npu_peek(const NpuCore *npu, uint32_t offset, unsigned size)
 {
-    uint32_t word = stored_word(npu, offset & ~3u);
-
-    return (word >> (8 * (offset % 4))) & npu_size_mask(size);
+    return bytes_of(stored_word(npu, offset & ~3u), offset, size);
 }
 
 static void write_register(NpuCore *npu, uint32_t offset, uint32_t word,
@@ -87,7 +101,9 @@ static NpuReply bus_write(NpuCore *npu, const NpuAccess *access)
     uint64_t cycle = access->cycle;
     uint32_t word = npu_bus_word(npu, access);
 
-    if (npu_in_l0a(npu, offset)) {
+    if (offset < NPU_L0A) {
+        write_register(npu, offset, word, cycle);
+    } else if (npu_in_l0a(npu, offset)) {
         unsigned row = npu_row_at(offset);
 
         if (!npu->tmul.whole || npu_l0a_pending(npu, row, cycle)) {
@@ -100,8 +116,6 @@ static NpuReply bus_write(NpuCore *npu, const NpuAccess *access)
             npu_advance(npu, cycle + 1);
         }
         npu->l0b[npu_row_at(offset)] = (NpuRow) { word, true };
-    } else {
-        write_register(npu, offset, word, cycle);
     }
     npu->count.writes++;
     return (NpuReply) { .ack = cycle + 1 };
@@ -121,19 +135,25 @@ uint64_t npu_l0c_read_cycle(const NpuCore *npu, uint64_t cycle)
 
 static NpuReply bus_read(NpuCore *npu, const NpuAccess *access)
 {
-    NpuReply reply = { 0 };
+    uint32_t offset = access->offset;
+    NpuReply reply = { .ack = access->cycle + 2 };
+    uint32_t word;
 
-    if (npu_in_l0c(npu, access->offset)) {
+    if (offset == NPU_STATUS) {
+        npu_advance(npu, access->cycle + 1);
+        word = status_word(npu);
+    } else if (npu_in_l0c(npu, offset)) {
         uint64_t cycle = npu_l0c_read_cycle(npu, access->cycle);
 
         npu_advance(npu, cycle);
         reply.ack = cycle + 2;
+        word = result_word(npu, offset);
     } else {
         npu_advance(npu, access->cycle + 1);
-        reply.ack = access->cycle + 2;
-        reply.hangs = access->offset != NPU_STATUS;
+        reply.hangs = true;
+        word = stored_word(npu, offset & ~3u);
     }
-    reply.value = npu_peek(npu, access->offset, access->size);
+    reply.value = bytes_of(word, offset, access->size);
     npu->count.reads++;
     return reply;
 }

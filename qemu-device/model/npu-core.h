@@ -241,8 +241,8 @@ static inline unsigned npu_row_at(uint32_t offset)
     if (offset >= NPU_L0C) {
         return (offset - NPU_L0C) / NPU_L0C_ROW_BYTES;
     }
-    return (offset - (offset < NPU_L0B ? NPU_L0A : NPU_L0B)) /
-           NPU_INPUT_ROW_BYTES;
+    /* L0A and L0B each start at a multiple of their greatest size. */
+    return offset / NPU_INPUT_ROW_BYTES % NPU_L0A_MAX_DEPTH;
 }
 
 static inline unsigned npu_lane_at(uint32_t offset)

@@ -40,6 +40,7 @@ static bool l0b_pending(const NpuCore *npu, unsigned row, uint64_t cycle)
            npu->ldtile.start + NPU_FETCH_DELAY + turn > cycle;
 }
 
+NPU_NOT_INLINED
 static unsigned check_register(const NpuCore *npu, const NpuAccess *access)
 {
     uint32_t offset = access->offset & ~3u;
@@ -75,6 +76,7 @@ static unsigned check_write(const NpuCore *npu, const NpuAccess *access)
     return NPU_KIND_BIT(NPU_IGNORED_WRITE);
 }
 
+NPU_NOT_INLINED
 static unsigned known_after_steps(const NpuCore *npu, unsigned row,
                                   uint64_t cycle)
 {
@@ -98,6 +100,7 @@ static unsigned known_by(const NpuCore *npu, unsigned row, unsigned i,
            (tmul->acc ? npu->l0c[row].known : NPU_ALL_LANES);
 }
 
+NPU_NOT_INLINED
 static unsigned check_l0c_read(const NpuCore *npu, const NpuAccess *access)
 {
     const NpuTmul *tmul = &npu->tmul;

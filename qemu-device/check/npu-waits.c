@@ -35,18 +35,22 @@ bool npu_waits_would_race(const NpuWaits *waits, const NpuCore *npu,
                (access->value & (NPU_LDTILE | NPU_TMUL));
     }
     if (waits->engine == NPU_LDTILE) {
+        if (!npu_in_l0b(npu, offset) || !access->write) {
+            return false;
+        }
         i = npu_l0b_turn(npu, npu_row_at(offset));
-        return access->write && npu_in_l0b(npu, offset) &&
-               i < NPU_ARRAY_SIZE && NPU_FETCH_DELAY + i > waits->age;
+        return i < NPU_ARRAY_SIZE && NPU_FETCH_DELAY + i > waits->age;
     }
-    if (access->write) {
+    if (npu_in_l0a(npu, offset) && access->write) {
         i = npu_wrap(npu_row_at(offset) - tmul->a_base, npu->depths.l0a);
-        return npu_in_l0a(npu, offset) && i < tmul->rows &&
-               NPU_FETCH_DELAY + i > waits->age;
+        return NPU_FETCH_DELAY + i > waits->age && i < tmul->rows;
     }
-    i = npu_wrap(npu_row_at(offset) - tmul->c_base, npu->depths.l0c);
-    return npu_in_l0c(npu, offset) && i < tmul->rows &&
-           NPU_LAND_DELAY + i >= l0c_read_age(waits, tmul);
+    if (npu_in_l0c(npu, offset) && !access->write) {
+        i = npu_wrap(npu_row_at(offset) - tmul->c_base, npu->depths.l0c);
+        return i < tmul->rows &&
+               NPU_LAND_DELAY + i >= l0c_read_age(waits, tmul);
+    }
+    return false;
 }
 
 static void follow_command(NpuWaits *waits, const NpuCore *npu, uint64_t cycle)

@@ -7,7 +7,7 @@
 #include "npu-core.h"
 #include "npu-engines.h"
 
-static uint32_t status_word(const NpuCore *npu)
+static inline uint32_t status_word(const NpuCore *npu)
 {
     return (npu_busy_engines(npu, npu->cycle) ? NPU_BUSY : 0) |
            (npu->done ? NPU_DONE : 0);
@@ -35,20 +35,10 @@ static uint32_t stored_word(const NpuCore *npu, uint32_t offset)
     if (npu_in_l0b(npu, offset)) {
         return npu->l0b[npu_row_at(offset)].word;
     }
-    switch (offset) {
-    case NPU_STATUS:
-        return status_word(npu);
-    case NPU_A_BASE:
-        return npu->a_base;
-    case NPU_B_BASE:
-        return npu->b_base;
-    case NPU_C_BASE:
-        return npu->c_base;
-    case NPU_M_ROWS:
-        return npu->m_rows;
-    default:
-        return 0;
+    if (npu_is_parameter(offset)) {
+        return npu_parameter(npu, offset);
     }
+    return offset == NPU_STATUS ? status_word(npu) : 0;
 }
 
 uint32_t npu_peek(const NpuCore *npu, uint32_t offset, unsigned size)
@@ -133,6 +123,7 @@ uint64_t npu_l0c_read_cycle(const NpuCore *npu, uint64_t cycle)
     return cycle;
 }
 
+NPU_NOT_INLINED
 static NpuReply bus_read(NpuCore *npu, const NpuAccess *access)
 {
     uint32_t offset = access->offset;

@@ -22,6 +22,9 @@
 /* Far enough below 2^64 that no sum of cycles can wrap. */
 #define NPU_CYCLE_MAX (UINT64_C(1) << 62)
 
+/* Keeps a rare or long path from making its caller save registers. */
+#define NPU_NOT_INLINED __attribute__((noinline))
+
 /* Delays in cycles, counted from the cycle that accepts a command. */
 enum {
     NPU_FETCH_DELAY = 1,    /* either engine reads its first row */
@@ -273,6 +276,13 @@ static inline uint32_t npu_parameter_mask(const NpuCore *npu, uint32_t offset)
     return rows - 1;
 }
 
+static inline uint32_t npu_parameter(const NpuCore *npu, uint32_t offset)
+{
+    return offset == NPU_A_BASE ? npu->a_base :
+           offset == NPU_B_BASE ? npu->b_base :
+           offset == NPU_C_BASE ? npu->c_base : npu->m_rows;
+}
+
 /* The word that a write puts on the bus, with narrow data in its lanes. */
 static inline uint32_t npu_bus_word(const NpuCore *npu, const NpuAccess *access)
 {
@@ -283,7 +293,7 @@ static inline uint32_t npu_bus_word(const NpuCore *npu, const NpuAccess *access)
     }
     if (byte != 0 && npu_is_parameter(access->offset)) {
         /* These registers obey the byte enables, and keep their value. */
-        return npu_peek(npu, access->offset - byte, 4);
+        return npu_parameter(npu, access->offset - byte);
     }
     return (access->value & npu_size_mask(access->size)) << (8 * byte);
 }

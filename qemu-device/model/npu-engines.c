@@ -130,6 +130,7 @@ static void step_ldtile(NpuCore *npu)
     }
 }
 
+NPU_NOT_INLINED
 static void step(NpuCore *npu)
 {
     /* TMUL goes first: it must see the weights before this cycle's shift. */
@@ -177,6 +178,7 @@ void npu_advance(NpuCore *npu, uint64_t cycle)
     }
 }
 
+NPU_NOT_INLINED
 static void compute_with_unknowns(NpuCore *npu, unsigned i)
 {
     NpuTmul *tmul = &npu->tmul;
@@ -200,14 +202,14 @@ static void compute_whole(NpuCore *npu)
     unsigned a_base = tmul->a_base;
     unsigned depth = npu->depths.l0a;
     float w[NPU_ARRAY_SIZE][NPU_ARRAY_SIZE];
-    bool weights_known = true;
+    bool all_known = true;
 
     for (unsigned k = 0; k < NPU_ARRAY_SIZE; k++) {
         w[k][0] = npu_element(npu->weights[k], 0);
         w[k][1] = npu_element(npu->weights[k], 1);
         w[k][2] = npu_element(npu->weights[k], 2);
         w[k][3] = npu_element(npu->weights[k], 3);
-        weights_known &= npu->weights[k].known;
+        all_known &= npu->weights[k].known;
     }
     for (unsigned i = 0; i < rows; i++) {
         NpuRow input = npu->l0a[npu_wrap(a_base + i, depth)];
@@ -221,9 +223,10 @@ static void compute_whole(NpuCore *npu)
                                       a2 * w[2][j] + a3 * w[3][j]);
         }
         sums->known = NPU_ALL_LANES;
-        if (!input.known || !weights_known) {
-            compute_with_unknowns(npu, i);
-        }
+        all_known &= input.known;
+    }
+    for (unsigned i = 0; !all_known && i < rows; i++) {
+        compute_with_unknowns(npu, i);
     }
 }
 

@@ -66,24 +66,33 @@ static void describe_cause(const NpuJunk *junk, char *text, size_t size)
     }
 }
 
+/* The state is large, so this is only for a TMUL that has rows to write. */
+NPU_NOT_INLINED
+static NpuJunk junk_at_read(const NpuCore *npu, const NpuAccess *access)
+{
+    NpuCore at_read = *npu;
+
+    npu_advance(&at_read, npu_l0c_read_cycle(npu, access->cycle));
+    return at_read.junk[npu_row_at(access->offset)];
+}
+
 void npu_explain_junk(const NpuCore *npu, const NpuAccess *access,
                       NpuFinding *finding)
 {
-    NpuCore at_read = *npu;
-    NpuJunk *junk = &at_read.junk[npu_row_at(access->offset)];
+    NpuJunk junk = npu->tmul.active ? junk_at_read(npu, access)
+                                    : npu->junk[npu_row_at(access->offset)];
     char place[32];
     char cause[240];
 
-    npu_advance(&at_read, npu_l0c_read_cycle(npu, access->cycle));
-    if (junk->cause != NPU_JUNK_NEVER_WRITTEN &&
-        !(junk->lanes >> npu_lane_at(access->offset) & 1)) {
-        junk->cause = NPU_JUNK_UNRECORDED;
+    if (junk.cause != NPU_JUNK_NEVER_WRITTEN &&
+        !(junk.lanes >> npu_lane_at(access->offset) & 1)) {
+        junk.cause = NPU_JUNK_UNRECORDED;
     }
-    if (junk->cause != NPU_JUNK_UNRECORDED) {
-        npu_set_remedy(finding, remedies[junk->cause]);
+    if (junk.cause != NPU_JUNK_UNRECORDED) {
+        npu_set_remedy(finding, remedies[junk.cause]);
     }
     npu_describe_place(npu, access->offset, place, sizeof(place));
-    describe_cause(junk, cause, sizeof(cause));
+    describe_cause(&junk, cause, sizeof(cause));
     snprintf(finding->what, sizeof(finding->what), "%s is read, but %s.",
              place, cause);
 }

@@ -229,7 +229,7 @@ NPU_INLINE void npu_gemm_copy_out(npu_result_t *c, ptrdiff_t c_row, uintptr_t fr
                                   const int columns, const int tiles)
 {
     do {
-#pragma GCC unroll 32
+#pragma GCC unroll 16
         for (int j = 0; j < columns; j++) {
             uintptr_t tile = from + NPU_L0C_ROW_BYTES * NPU_TILE_PITCH(tiles) * (j / 4);
 

@@ -96,8 +96,24 @@ bool npu_gemm_store_4_tiles(npu_panel_t *panel)
 }
 
 #if NPU_DEEP_L0C
+NPU_INLINE void move_down(npu_panel_t *panel, int rows)
+{
+    panel->first += rows;
+    panel->l0c_first += (ptrdiff_t)NPU_L0C_ROW_BYTES * rows;
+    panel->l0c_end += (ptrdiff_t)NPU_L0C_ROW_BYTES * rows;
+}
+
+/* In two halves, because the offset in a load reaches only four tiles. */
 bool npu_gemm_store_8_tiles(npu_panel_t *panel)
 {
-    return store_block(panel, 8);
+    const int rows = 4 * NPU_TILE_PITCH(4);
+
+    if (!npu_gemm_store_4_tiles(panel))
+        return false;
+    move_down(panel, rows);
+    const bool stored = npu_gemm_store_4_tiles(panel);
+
+    move_down(panel, -rows);
+    return stored;
 }
 #endif

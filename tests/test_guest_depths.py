@@ -19,7 +19,7 @@ DEEP = ["--l0c-depth=256"]
 def test_a_deep_l0c_keeps_the_array_busy(multiply):
     """An LDTILE and a TMUL of 32 rows take 47 cycles, and reading a result takes 4."""
     least = 47 * 512**3 // (32 * 16) + 4 * 512**2
-    assert multiply((512, 512, 512), *DEEP)["cycles"] <= 1.04 * least
+    assert multiply((512, 512, 512), *DEEP)["cycles"] <= 1.02 * least
 
 
 def test_a_deep_l0c_speeds_up_a_small_product_too(multiply):

@@ -10,7 +10,7 @@ from ..formats import files
 from ..report import Failure, Report, say
 from .arguments import Parser, add_depths, add_design, depths_of, design_of
 
-SECTIONS = ("cycles", "host", "start", "scale", "networks", "rtl", "grading")
+SECTIONS = ("cycles", "depths", "host", "start", "scale", "networks", "rtl", "grading")
 
 
 def add_arguments(parser: Parser) -> None:

@@ -1,6 +1,6 @@
 /*
- * Describes a difference between the RTL and the model, and names a common
- * mistake that would cause it, if there is one.
+ * Describes a difference between the RTL and the model.  One wrong value of
+ * L0C proves no cause; tools/probe looks for that.
  *
  * SPDX-License-Identifier: MIT
  */
@@ -9,23 +9,6 @@
 #include <stdio.h>
 
 #include "npu-rtl.h"
-
-static int element(NpuRow row, unsigned index, bool as_unsigned)
-{
-    return npu_element(row, index) & (as_unsigned ? 0xff : -1);
-}
-
-static uint32_t product(const NpuRowOrigin *origin, unsigned lane,
-                        unsigned signs)
-{
-    uint32_t sum = 0;
-
-    for (unsigned k = 0; k < NPU_ARRAY_SIZE; k++) {
-        sum += element(origin->input, k, signs & NPU_UNSIGNED_INPUTS) *
-               element(origin->weights[k], lane, signs & NPU_UNSIGNED_WEIGHTS);
-    }
-    return sum;
-}
 
 void npu_rtl_note_tmul(NpuRtl *rtl, const NpuCore *npu)
 {
@@ -46,11 +29,6 @@ void npu_rtl_note_tmul(NpuRtl *rtl, const NpuCore *npu)
         origin->before = npu->l0c[row];
         for (unsigned k = 0; k < NPU_ARRAY_SIZE; k++) {
             origin->weights[k] = npu->weights[k];
-        }
-        for (unsigned signs = 1; signs < NPU_SIGN_CHOICES; signs++) {
-            for (unsigned j = 0; j < NPU_ARRAY_SIZE; j++) {
-                origin->by_signs[signs][j] += product(origin, j, signs);
-            }
         }
     }
 }
@@ -96,67 +74,53 @@ static void describe_origin(const NpuRowOrigin *origin, unsigned lane,
              npu_element(w[3], lane), old);
 }
 
-static void guess_from_result(const NpuRowOrigin *origin, const NpuSums *row,
-                              unsigned lane, uint32_t actual,
-                              char hint[NPU_TEXT_SIZE])
+static void blame(NpuDifference *difference, const char *cause,
+                  const char *hint)
 {
-    static const char *const as_unsigned[NPU_SIGN_CHOICES] = {
-        NULL, "A", "the weights", "both operands",
-    };
-
-    if (origin->acc && actual == product(origin, lane, 0)) {
-        snprintf(hint, NPU_TEXT_SIZE, "That is the last product alone, as if "
-                 "ACC were ignored.");
-        return;
-    }
-    for (unsigned signs = NPU_SIGN_CHOICES - 1; signs > 0; signs--) {
-        if (actual == origin->by_signs[signs][lane]) {
-            snprintf(hint, NPU_TEXT_SIZE, "That is the result with %s taken "
-                     "as unsigned.", as_unsigned[signs]);
-            return;
-        }
-    }
-    for (unsigned j = 0; j < NPU_ARRAY_SIZE && actual != 0; j++) {
-        if (actual == row->lane[j]) {
-            snprintf(hint, NPU_TEXT_SIZE, "That is the value of lane %u, as if "
-                     "lanes were swapped.", j);
-            return;
-        }
-    }
-    if (actual == origin->before.lane[lane]) {
-        snprintf(hint, NPU_TEXT_SIZE, "That is what the row held before this "
-                 "TMUL.");
-    }
+    difference->cause = cause;
+    snprintf(difference->hint, NPU_TEXT_SIZE, "%s", hint);
 }
 
-static const char *guess_from_bus(const NpuAccess *access, NpuReply model,
-                                  NpuReply actual)
+static const char *wrong_status(NpuReply model, NpuReply actual)
 {
     uint32_t wrong_bits = model.value ^ actual.value;
 
-    if (actual.hangs) {
-        return "The request is never acknowledged, so the CPU would hang.";
-    }
-    if (model.hangs) {
-        return "The course's NPU does not answer this read. For hardware with "
-               "new registers, use --rtl-check off.";
-    }
-    if (wrong_bits == 0) {
-        return "Only the timing differs. --rtl-check values accepts that.";
-    }
-    if (access->offset != NPU_STATUS) {
-        return "";
+    if (wrong_bits & ~(NPU_BUSY | NPU_DONE)) {
+        return "The other bits of STATUS should be zero.";
     }
     if (wrong_bits & NPU_BUSY) {
         return model.value & NPU_BUSY ? "BUSY falls too early, or never rose."
                                       : "BUSY is still set after the command "
                                         "should be over.";
     }
-    if (wrong_bits & NPU_DONE) {
-        return model.value & NPU_DONE ? "DONE is late, or was lost."
-                                      : "DONE is early, or was not cleared.";
+    return model.value & NPU_DONE ? "DONE is late, or was lost."
+                                  : "DONE is early, or was not cleared.";
+}
+
+/* STATUS that is answered in another cycle may rightly have another value. */
+static void blame_bus(const NpuRtl *rtl, const NpuAccess *access,
+                      NpuReply model, NpuReply actual, NpuDifference *d)
+{
+    if (actual.hangs) {
+        blame(d, "no-acknowledge",
+              "The request is never acknowledged, so the CPU would hang.");
+    } else if (rtl->same_cycle_ack_fails && actual.ack == access->cycle) {
+        blame(d, "early-acknowledge",
+              "The acknowledge comes in the request's own cycle. The course's "
+              "NPU drives it from a register, at least a cycle later.");
+    } else if (rtl->check != NPU_RTL_EXACT) {
+        return;
+    } else if (model.hangs) {
+        blame(d, "extra-answer",
+              "The course's NPU does not answer this read. For hardware with "
+              "new registers, use --rtl-check off.");
+    } else if (actual.ack != model.ack) {
+        blame(d, "bus-timing", actual.ack < model.ack
+              ? "The acknowledge comes earlier than the course's."
+              : "The acknowledge comes later than the course's.");
+    } else if (access->offset == NPU_STATUS) {
+        blame(d, "status", wrong_status(model, actual));
     }
-    return "The other bits of STATUS should be zero.";
 }
 
 /* The engine that is, or was, the last to be busy; 0 if neither has run. */
@@ -175,7 +139,7 @@ void npu_rtl_explain(const NpuRtl *rtl, const NpuCore *npu,
     uint32_t offset = access->offset;
     char place[32];
 
-    *difference = (NpuDifference) { .found = true };
+    *difference = (NpuDifference) { .found = true, .cycle = access->cycle };
     npu_describe_place(npu, offset, place, sizeof(place));
     if (access->write) {
         snprintf(difference->access, NPU_TEXT_SIZE, "a write of 0x%08" PRIx32
@@ -188,10 +152,9 @@ void npu_rtl_explain(const NpuRtl *rtl, const NpuCore *npu,
         snprintf(difference->expected, NPU_TEXT_SIZE, "an acknowledge");
     }
     describe_reply(access, actual, difference->actual);
-    snprintf(difference->hint, NPU_TEXT_SIZE, "%s",
-             guess_from_bus(access, model, actual));
+    blame_bus(rtl, access, model, actual, difference);
 
-    if (access->write) {
+    if (access->write || rtl->check == NPU_RTL_OFF) {
         return;
     }
     if (npu_in_l0c(npu, offset) && rtl->origins[npu_row_at(offset)].tmuls) {
@@ -199,13 +162,40 @@ void npu_rtl_explain(const NpuRtl *rtl, const NpuCore *npu,
 
         describe_origin(origin, npu_lane_at(offset), difference->command,
                         sizeof(difference->command));
-        if (!actual.hangs && actual.value != model.value) {
-            guess_from_result(origin, &npu->l0c[npu_row_at(offset)],
-                              npu_lane_at(offset), actual.value,
-                              difference->hint);
-        }
     } else if (offset == NPU_STATUS && last_engine(npu)) {
         npu_describe_command(npu, last_engine(npu), difference->command,
                              sizeof(difference->command));
+    }
+}
+
+void npu_rtl_explain_fault(const NpuRtlFault *fault, NpuDifference *difference)
+{
+    bool is_about_ack = fault->kind >= NPU_RTL_STRAY_ACK;
+
+    if (fault->moment || !difference->found) {
+        *difference = (NpuDifference) { .found = true, .cycle = fault->cycle };
+        snprintf(difference->access, NPU_TEXT_SIZE, "%s",
+                 fault->moment ? fault->moment : "an earlier request");
+        snprintf(difference->expected, NPU_TEXT_SIZE, "%s",
+                 is_about_ack ? "no acknowledge" : "the design keeps running");
+    }
+    snprintf(difference->actual, sizeof(difference->actual), "%s", fault->text);
+    switch (fault->kind) {
+    case NPU_RTL_STOPPED:
+        blame(difference, "design-stopped", "");
+        break;
+    case NPU_RTL_REFUSED:
+        blame(difference, "bus-error", "");
+        break;
+    case NPU_RTL_STRAY_ACK:
+        blame(difference, "stray-acknowledge",
+              "An acknowledge without a request would end another slave's "
+              "access. Only the one cycle after a write's is allowed.");
+        break;
+    case NPU_RTL_STUCK_ACK:
+        blame(difference, "stuck-acknowledge",
+              "The acknowledge is stuck high, which would end every other "
+              "slave's access. It must fall when the request ends.");
+        break;
     }
 }

@@ -5,21 +5,54 @@
  */
 
 #include <dlfcn.h>
-#include <stdio.h>
+#include <string.h>
 
 #include "npu-rtl.h"
 
 /* The course's RTL never takes more than 66 cycles. */
 enum { TIMEOUT_CYCLES = 100000 };
 
-const char *npu_rtl_open(NpuRtl *rtl, const char *path, NpuRtlCheck check,
-                         const char *wave)
+bool npu_rtl_check_named(const char *name, NpuRtlCheck *check)
+{
+    static const char *const names[] = {
+        [NPU_RTL_EXACT] = "exact",
+        [NPU_RTL_VALUES] = "values",
+        [NPU_RTL_OFF] = "off",
+    };
+
+    for (*check = NPU_RTL_EXACT; *check <= NPU_RTL_OFF; ++*check) {
+        if (strcmp(name, names[*check]) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const char *npu_rtl_open(NpuRtl *rtl, const char *path, NpuRtlCheck check)
 {
     void *handle = dlopen(path, RTLD_NOW);
 
     rtl->check = check;
+    rtl->same_cycle_ack_fails = check == NPU_RTL_EXACT;
     rtl->library = handle ? dlsym(handle, NPU_RTL_SYMBOL) : NULL;
-    return rtl->library ? rtl->library->power_on(wave) : dlerror();
+    return rtl->library ? NULL : dlerror();
+}
+
+void npu_rtl_power_on(NpuRtl *rtl, unsigned start, const char *wave)
+{
+    rtl->starts_as_zeros = start == NPU_RTL_ZEROS;
+    memset(rtl->origins, 0, sizeof(rtl->origins));
+    rtl->library->power_on(start, wave);
+}
+
+void npu_rtl_finish(NpuRtl *rtl, uint64_t cycle, NpuDifference *difference)
+{
+    const NpuRtlFault *fault = rtl->library->finish(cycle);
+
+    difference->found = false;
+    if (fault) {
+        npu_rtl_explain_fault(fault, difference);
+    }
 }
 
 static NpuRtlAnswer ask_rtl(const NpuRtl *rtl, const NpuAccess *access,
@@ -43,20 +76,30 @@ static NpuRtlAnswer ask_rtl(const NpuRtl *rtl, const NpuAccess *access,
     return answer;
 }
 
+static bool reads_l0c(const NpuCore *npu, const NpuAccess *access)
+{
+    return !access->write && npu_in_l0c(npu, access->offset);
+}
+
+static bool is_known(const NpuCore *npu, uint32_t offset)
+{
+    return npu->l0c[npu_row_at(offset)].known >> npu_lane_at(offset) & 1;
+}
+
 static bool differs(const NpuRtl *rtl, const NpuCore *npu,
                     const NpuAccess *access, NpuReply model, NpuReply actual)
 {
-    uint32_t offset = access->offset;
-
     if (rtl->check == NPU_RTL_EXACT) {
         return !npu_same_reply(model, actual);
     }
     if (actual.hangs) {
         return rtl->check == NPU_RTL_OFF || !model.hangs;
     }
-    return rtl->check == NPU_RTL_VALUES && !access->write &&
-           npu_in_l0c(npu, offset) && model.value != actual.value &&
-           (npu->l0c[npu_row_at(offset)].known >> npu_lane_at(offset) & 1);
+    if (rtl->same_cycle_ack_fails && actual.ack == access->cycle) {
+        return true;
+    }
+    return rtl->check == NPU_RTL_VALUES && reads_l0c(npu, access) &&
+           model.value != actual.value && is_known(npu, access->offset);
 }
 
 /* Faster hardware has reported that it is idle, so make the model idle too. */
@@ -76,18 +119,22 @@ NpuReply npu_rtl_access(NpuRtl *rtl, NpuCore *npu, const NpuAccess *access,
     NpuRtlAnswer answer = ask_rtl(rtl, access, model);
     NpuReply actual = { answer.ack, answer.data, !answer.answered };
 
-    if (npu->count.tmul != tmuls && rtl->check != NPU_RTL_OFF) {
+    if (npu->count.tmul != tmuls) {
         npu_rtl_note_tmul(rtl, npu);
     }
-    difference->found = answer.failure ||
+    /* The model's unwritten buffers hold zeros, and the RTL's then do not. */
+    if (rtl->check == NPU_RTL_EXACT && !rtl->starts_as_zeros &&
+        reads_l0c(npu, access) && !is_known(npu, access->offset)) {
+        actual.value = model.value;
+    }
+    difference->found = answer.fault ||
                         differs(rtl, npu, access, model, actual);
     if (difference->found) {
         npu_rtl_explain(rtl, npu, access, model, actual, difference);
     }
-    if (answer.failure) {
-        snprintf(difference->actual, sizeof(difference->actual), "%s",
-                 answer.failure);
-        difference->hint[0] = '\0';
+    if (answer.fault) {
+        npu_rtl_explain_fault(answer.fault, difference);
+        return model;
     }
     if (actual.hangs) {
         return model;

@@ -15,9 +15,10 @@
 #include "cod-npu-board.h"
 #include "cod-rtl.h"
 
-static void cod_rtl_report_difference(CodRtl *s, uint64_t cycle,
-                                      const NpuDifference *difference)
+static void cod_rtl_fail(CodRtl *s, uint32_t (*pc)(CPUState *cs))
 {
+    const NpuDifference *difference = &s->difference;
+    uint64_t cycle = difference->cycle;
     QDict *event = qdict_new();
 
     if (!cod_report_connected(s->report)) {
@@ -32,12 +33,14 @@ static void cod_rtl_report_difference(CodRtl *s, uint64_t cycle,
     qdict_put_str(event, "actual", difference->actual);
     qdict_put_str(event, "command", difference->command);
     qdict_put_str(event, "hint", difference->hint);
+    if (difference->cause) {
+        qdict_put_str(event, "cause", difference->cause);
+    }
     if (current_cpu) {
-        qdict_put(event, "cpu",
-                  cod_cpu_snapshot(current_cpu,
-                                   cod_cpu_access_pc(current_cpu)));
+        qdict_put(event, "cpu", cod_cpu_snapshot(current_cpu, pc(current_cpu)));
     }
     cod_report_send(s->report, "difference", event);
+    cod_run_end(s->run, "rtl-mismatch", ABI_EXIT_RTL_MISMATCH);
 }
 
 static NpuReply cod_rtl_access(CodNpuBackend *backend, NpuCore *core,
@@ -47,8 +50,7 @@ static NpuReply cod_rtl_access(CodNpuBackend *backend, NpuCore *core,
     NpuReply reply = npu_rtl_access(s->cosim, core, access, &s->difference);
 
     if (s->difference.found && !s->run->ended) {
-        cod_rtl_report_difference(s, access->cycle, &s->difference);
-        cod_run_end(s->run, "rtl-mismatch", ABI_EXIT_RTL_MISMATCH);
+        cod_rtl_fail(s, cod_cpu_access_pc);
     }
     return reply;
 }
@@ -58,35 +60,42 @@ static void cod_rtl_reset(CodNpuBackend *backend, uint64_t cycle)
     container_of(backend, CodRtl, backend)->cosim->library->reset(cycle);
 }
 
+/* The design can still fail after the guest's last access. */
+static void cod_rtl_before_exit(void *opaque)
+{
+    CodRtl *s = opaque;
+
+    npu_rtl_finish(s->cosim, s->clock->now(s->clock), &s->difference);
+    if (s->difference.found) {
+        cod_rtl_fail(s, cod_cpu_pc);
+    }
+}
+
 bool cod_rtl_realize(CodRtl *s, CodNpuHwState *npu, CodReport *report,
                      CodRun *run, Error **errp)
 {
-    static const char *const checks[] = {
-        [NPU_RTL_EXACT] = "exact",
-        [NPU_RTL_VALUES] = "values",
-        [NPU_RTL_OFF] = "off",
-    };
-    const char *name = s->check ?: checks[NPU_RTL_EXACT];
-    NpuRtlCheck check = 0;
+    NpuRtlCheck check;
     const char *failure;
 
     if (!s->path) {
         return true;
     }
-    while (!g_str_equal(name, checks[check])) {
-        if (++check == ARRAY_SIZE(checks)) {
-            error_setg(errp, "rtl-check must be exact, values or off");
-            return false;
-        }
+    if (!npu_rtl_check_named(s->check ?: "exact", &check)) {
+        error_setg(errp, "rtl-check must be exact, values or off");
+        return false;
     }
     s->cosim = g_new0(NpuRtl, 1);
-    failure = npu_rtl_open(s->cosim, s->path, check, s->wave);
+    failure = npu_rtl_open(s->cosim, s->path, check);
     if (failure) {
         error_setg(errp, "cannot start the RTL: %s", failure);
         return false;
     }
+    npu_rtl_power_on(s->cosim, NPU_RTL_ZEROS, s->wave);
     s->report = report;
+    s->clock = npu->clock;
     s->run = run;
+    run->before_exit = cod_rtl_before_exit;
+    run->opaque = s;
     s->backend.access = cod_rtl_access;
     s->backend.reset = cod_rtl_reset;
     cod_npu_hw_set_backend(npu, &s->backend);

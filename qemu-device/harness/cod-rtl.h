@@ -19,6 +19,7 @@ typedef struct CodRtl {
     char *wave;
 
     CodReport *report;
+    CodNpuClock *clock;
     CodRun *run;
     NpuRtl *cosim;              /* NULL when no RTL is attached */
     NpuDifference difference;

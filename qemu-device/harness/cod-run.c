@@ -30,3 +30,11 @@ void cod_run_end(CodRun *run, const char *reason, int status)
         cpu_exit(cpu);
     }
 }
+
+void cod_run_exit(CodRun *run, int status)
+{
+    if (run->before_exit && !run->ended) {
+        run->before_exit(run->opaque);
+    }
+    cod_run_end(run, "exit", status);
+}

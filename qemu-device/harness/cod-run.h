@@ -11,9 +11,14 @@ typedef struct CodRun {
     bool ended;
     const char *reason;
     int status;
+    void (*before_exit)(void *opaque);  /* may end the run in another way */
+    void *opaque;
 } CodRun;
 
 /* Stops all harts, and makes QEMU exit.  Only the first call has an effect. */
 void cod_run_end(CodRun *run, const char *reason, int status);
+
+/* The guest has asked to end the run. */
+void cod_run_exit(CodRun *run, int status);
 
 #endif

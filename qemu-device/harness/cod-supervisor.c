@@ -75,7 +75,7 @@ static void cod_supervisor_finisher_write(void *opaque, hwaddr offset,
     unsigned request = offset == 0 ? extract64(value, 0, 16) : 0;
 
     if (request == ABI_FINISHER_PASS || request == ABI_FINISHER_FAIL) {
-        cod_run_end(s->run, "exit", extract64(value, 16, 16));
+        cod_run_exit(s->run, extract64(value, 16, 16));
     } else if (request == FINISHER_RESET) {
         qemu_system_reset_request(SHUTDOWN_CAUSE_GUEST_RESET);
     }
@@ -133,7 +133,7 @@ static bool cod_supervisor_end_if_spinning(CodSupervisorState *s, CPUState *cs)
     }
     cod_clock_ignore_instructions(s->clock,
                                   MIN(2 * turns - at_jump, s->tick_length));
-    cod_run_end(s->run, "exit", cod_cpu_register(cs, COD_CPU_A0));
+    cod_run_exit(s->run, cod_cpu_register(cs, COD_CPU_A0));
     return true;
 }
 

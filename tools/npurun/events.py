@@ -45,8 +45,21 @@ class Difference:
     actual: str
     command: str
     hint: str
+    cause: str | None = None
     cpu: Cpu | None = None
     line: int = 0
+
+
+@dataclass(frozen=True)
+class FailedProbe:
+    """The first directed test that the user's RTL fails."""
+
+    name: str
+    start: str
+    seen: str
+    cause: str | None
+    hint: str
+    depths: dict[str, int]  # the design's own, if they are the cause
 
 
 @dataclass(frozen=True)
@@ -142,6 +155,7 @@ class Totals:
     writes: int
     ldtile: int
     tmul: int
+    depths: dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -229,6 +243,7 @@ TYPES: dict[str, Any] = {
     "summary": Summary, "mismatch": Mismatch, "malformed": Malformed, "rtl-failure": RtlFailure,
     "totals": Totals, "signal": Signal, "note": Note, "ldtile": Ldtile, "tmul": Tmul,
     "reset": Reset, "window": Window, "profile": Profile, "description": Description,
+    "failed-probe": FailedProbe,
     "diagnosis": Diagnosis, "counts": Counts, "product": Product, "operands": Operands}
 BASE64_KEYS = ("stack", "data")
 

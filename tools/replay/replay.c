@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: MIT
  *
- * Usage: npu-replay [--depths=A,B,C] [RTL-LIBRARY [WAVE-FILE]] <TRACE
+ * Usage: npu-replay [--depths=A,B,C] [RTL-LIBRARY START-STATE [WAVE-FILE]] <TRACE
  *
  * Plays a trace into the model, and into the RTL if there is any. It sends an event for the
  * first difference or bad line, one for each kind of finding, and one with the totals.
  */
+#include <stdlib.h>
+
 #include "cosim/npu-rtl.h"
 #include "events.h"
 
@@ -46,12 +48,12 @@ static void send_findings(void)
     }
 }
 
-static void send_difference(const NpuDifference *d, uint64_t cycle, uint64_t line)
+static void send_difference(const NpuDifference *d, uint64_t line)
 {
     send_event("difference",
-               json_pack("{s:I, s:I, s:s, s:s, s:s, s:s, s:s}", "line", line, "cycle", cycle,
-                         "access", d->access, "expected", d->expected, "actual", d->actual,
-                         "command", d->command, "hint", d->hint));
+               json_pack("{s:I, s:I, s:s, s:s, s:s, s:s, s:s, s:s?}", "line", line, "cycle",
+                         d->cycle, "access", d->access, "expected", d->expected, "actual",
+                         d->actual, "command", d->command, "hint", d->hint, "cause", d->cause));
 }
 
 /* False at a difference. */
@@ -63,7 +65,7 @@ static bool play_access(const NpuEvent *event, uint64_t line)
     NpuReply reply = rtl.library ? npu_rtl_access(&rtl, &npu, &event->access, &d)
                                  : npu_access(&npu, &event->access);
     if (d.found)
-        send_difference(&d, event->access.cycle, line);
+        send_difference(&d, line);
     else if (!npu_same_reply(reply, event->reply))
         send_mismatch(&npu, event, reply, line);
     else
@@ -71,19 +73,31 @@ static bool play_access(const NpuEvent *event, uint64_t line)
     return false;
 }
 
+static void finish_rtl(uint64_t cycle, uint64_t line)
+{
+    NpuDifference d;
+
+    npu_rtl_finish(&rtl, cycle, &d);
+    if (d.found)
+        send_difference(&d, line);
+}
+
 int main(int argc, char **argv)
 {
     trace_reader_t reader = {.file = stdin};
     uint64_t cycles = 0;
+    bool matches = true;
     NpuEvent event;
 
     trace_take_option(&reader, &argc, &argv);
-    const char *failure = argc > 1 ? npu_rtl_open(&rtl, argv[1], NPU_RTL_EXACT, argv[2]) : NULL;
+    const char *failure = argc > 2 ? npu_rtl_open(&rtl, argv[1], NPU_RTL_EXACT) : NULL;
     if (failure) {
         send_event("rtl-failure", json_pack("{s:s}", "problem", failure));
         return 1;
     }
-    while (trace_next(&reader, &event)) {
+    if (rtl.library)
+        npu_rtl_power_on(&rtl, atoi(argv[2]), argv[3]);
+    while (matches && trace_next(&reader, &event)) {
         npu.depths = trace_depths(&reader);
         if (event.type == NPU_EVENT_RESET) {
             cycles = event.access.cycle;
@@ -92,16 +106,18 @@ int main(int argc, char **argv)
                 rtl.library->reset(cycles);
         } else if (event.type == NPU_EVENT_ACCESS) {
             cycles = event.reply.hangs ? event.access.cycle : event.reply.ack;
-            if (!play_access(&event, reader.line))
-                break;
+            matches = play_access(&event, reader.line);
         }
     }
+    if (rtl.library && matches)
+        finish_rtl(cycles, reader.line);
     if (rtl.library)
         rtl.library->flush();
     send_reader_error(&reader);
     send_findings();
-    send_event("totals", json_pack("{s:I, s:I, s:I, s:I, s:I}", "cycles", cycles, "reads",
-                                   npu.count.reads, "writes", npu.count.writes, "ldtile",
-                                   npu.count.ldtile, "tmul", npu.count.tmul));
+    send_event("totals", json_pack("{s:I, s:I, s:I, s:I, s:I, s:{s:i, s:i, s:i}}", "cycles", cycles,
+                                   "reads", npu.count.reads, "writes", npu.count.writes, "ldtile",
+                                   npu.count.ldtile, "tmul", npu.count.tmul, "depths", "l0a",
+                                   npu.depths.l0a, "l0b", npu.depths.l0b, "l0c", npu.depths.l0c));
     return 0;
 }

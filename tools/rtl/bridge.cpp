@@ -16,21 +16,39 @@
 
 #include "npu-rtl-abi.h"
 
-static std::runtime_error stopped(const char *file, int line, const std::string &why)
+namespace
+{
+
+struct Fault : std::runtime_error {
+    NpuRtlFaultKind kind;
+
+    Fault(NpuRtlFaultKind kind, const std::string &text) : runtime_error(text), kind(kind)
+    {
+    }
+};
+
+/* Until reset has acted, a right design's checks may fail on the junk in its registers. */
+bool holds_junk;
+
+Fault stopped(const char *file, int line, const std::string &why)
 {
     std::string place = file && *file ? std::string(file) + ":" + std::to_string(line) + ": " : "";
 
-    return std::runtime_error("the simulation stopped: " + place + why);
+    return Fault(NPU_RTL_STOPPED, "the simulation stopped: " + place + why);
 }
+
+} // namespace
 
 void vl_finish(const char *file, int line, const char *)
 {
-    throw stopped(file, line, "$finish");
+    if (!holds_junk)
+        throw stopped(file, line, "$finish");
 }
 
 void vl_stop(const char *file, int line, const char *)
 {
-    throw stopped(file, line, "$stop, $fatal or a failed assertion");
+    if (!holds_junk)
+        throw stopped(file, line, "$stop, $fatal or a failed assertion");
 }
 
 void vl_fatal(const char *file, int line, const char *, const char *message)
@@ -44,10 +62,16 @@ namespace
 const int POWER_ON_CYCLES = 4;
 const int PERIOD = 10; /* ns */
 const uint64_t CYCLES_BETWEEN_REST_CHECKS = 512;
+const int STUCK_CYCLES = 64;
+const int CYCLES_AFTER_THE_END = 128; /* for a command that is still running */
 
+VerilatedContext *context;
 Vtop *top;
-uint64_t cycle; /* the first that has not happened yet */
-std::string failure;
+uint64_t cycle;             /* the first that has not happened yet */
+uint64_t allowed_ack_cycle; /* the one after the last write's acknowledge */
+const char *moment;         /* what the bus is doing, if there is no request */
+NpuRtlFault fault;
+std::string fault_text;
 #if VM_TRACE
 VerilatedVcdC *waves;
 #endif
@@ -86,38 +110,62 @@ void run_cycle()
     end_cycle();
 }
 
+/* A cycle with no request. */
+void run_quiet_cycle()
+{
+    begin_cycle();
+    if (!top->wb_ack_o || cycle == allowed_ack_cycle) {
+        end_cycle();
+        return;
+    }
+
+    uint64_t first = cycle;
+    int length = 0;
+
+    top->rst_i = 0; /* to tell an acknowledge that is stuck from one that follows reset */
+    while (top->wb_ack_o && length < STUCK_CYCLES) {
+        end_cycle();
+        begin_cycle();
+        length++;
+    }
+    cycle = first;
+    if (length == STUCK_CYCLES)
+        throw Fault(NPU_RTL_STUCK_ACK, "wb_ack_o is high, and stays high");
+    throw Fault(NPU_RTL_STRAY_ACK, "wb_ack_o is high for " + std::to_string(length) + " cycle(s)");
+}
+
 /* A design that one idle cycle leaves exactly as it was will stay so. All of its state is here. */
 bool is_at_rest()
 {
     const char *state = reinterpret_cast<const char *>(top->rootp->vlSymsp);
     std::vector<char> before(state, state + sizeof(Vtop__Syms));
 
-    run_cycle();
+    run_quiet_cycle();
     return std::memcmp(before.data(), state, before.size()) == 0;
 }
 
 /* The CPU may compute for millions of cycles between two accesses. */
 void idle_until(uint64_t end)
 {
+    moment = "a time when there is no request";
     for (uint64_t idled = 1; cycle < end; idled++) {
         if (idled % CYCLES_BETWEEN_REST_CHECKS != 0)
-            run_cycle();
+            run_quiet_cycle();
         else if (is_at_rest())
             cycle = end;
     }
 }
 
-const char *refusal()
+void check_not_refused()
 {
 #ifdef HAS_wb_err_o
     if (top->wb_err_o)
-        return "wb_err_o, instead of an acknowledge";
+        throw Fault(NPU_RTL_REFUSED, "wb_err_o, instead of an acknowledge");
 #endif
 #ifdef HAS_wb_rty_o
     if (top->wb_rty_o)
-        return "wb_rty_o, instead of an acknowledge";
+        throw Fault(NPU_RTL_REFUSED, "wb_rty_o, instead of an acknowledge");
 #endif
-    return nullptr;
 }
 
 NpuRtlAnswer transfer(const NpuRtlRequest &request)
@@ -125,48 +173,76 @@ NpuRtlAnswer transfer(const NpuRtlRequest &request)
     NpuRtlAnswer answer = {};
 
     idle_until(request.cycle);
+    moment = nullptr;
     top->wb_adr_i = request.address;
     top->wb_dat_i = request.data;
     top->wb_sel_i = request.select;
     top->wb_we_i = request.write;
     top->wb_stb_i = top->wb_cyc_i = 1;
-    while (!answer.answered && !answer.failure && cycle <= request.cycle + request.patience) {
+    while (!answer.answered && cycle <= request.cycle + request.patience) {
         begin_cycle();
-        answer = {cycle, top->wb_dat_o, top->wb_ack_o != 0, refusal()};
+        check_not_refused();
+        answer = {cycle, top->wb_dat_o, top->wb_ack_o != 0, nullptr};
         end_cycle();
     }
+    if (request.write)
+        allowed_ack_cycle = cycle;
     /* The next request is at least a cycle away, so these stay low for that long. */
     top->wb_stb_i = top->wb_cyc_i = top->wb_we_i = 0;
     return answer;
 }
 
 /* Returns what stopped the design, now or earlier, if anything has. */
-template <typename Action> const char *guarded(Action action)
+template <typename Action> const NpuRtlFault *guarded(Action action)
 {
     try {
-        if (failure.empty())
+        if (!fault.text)
             action();
     } catch (const std::exception &error) {
-        failure = error.what();
+        const Fault *ours = dynamic_cast<const Fault *>(&error);
+
+        fault_text = error.what();
         std::replace_if(
-            failure.begin(), failure.end(), [](char c) { return c < ' ' || c > '~'; }, '?');
+            fault_text.begin(), fault_text.end(), [](char c) { return c < ' ' || c > '~'; }, '?');
+        fault = {ours ? ours->kind : NPU_RTL_STOPPED, cycle, moment, fault_text.c_str()};
     }
-    return failure.empty() ? nullptr : failure.c_str();
+    return fault.text ? &fault : nullptr;
 }
 
-const char *power_on(const char *wave)
+void create_design(unsigned start, bool has_waves)
 {
-    return guarded([wave] {
-        VerilatedContext *context = new VerilatedContext;
+    delete top;
+    delete context;
+    top = nullptr;
+    context = new VerilatedContext;
+    context->threads(1);
+    context->traceEverOn(has_waves);
+    context->randReset(std::min<unsigned>(start, NPU_RTL_RANDOM));
+    context->randSeed(start + 1); /* 0 would mean another seed in each run */
+    top = new Vtop(context);
+    top->clk_i = top->wb_stb_i = top->wb_cyc_i = top->wb_we_i = 0;
+    top->wb_adr_i = top->wb_dat_i = top->wb_sel_i = 0;
+}
 
-        context->threads(1);
-        context->traceEverOn(wave != nullptr);
-        top = new Vtop(context);
+void power_on(unsigned start, const char *wave)
+{
+    fault = {};
+    cycle = 0;
+    allowed_ack_cycle = UINT64_MAX;
+    moment = "the reset at power-on";
+    guarded([=] {
+        create_design(start, wave != nullptr);
+        holds_junk = start != NPU_RTL_ZEROS;
+        context->assertOn(!holds_junk);
         top->rst_i = 1;
-        for (int i = 0; i < POWER_ON_CYCLES; i++) {
+        for (int i = 1; i < POWER_ON_CYCLES; i++) {
             run_cycle();
             cycle = 0;
         }
+        holds_junk = false;
+        context->assertOn(true);
+        run_quiet_cycle();
+        cycle = 0;
         top->rst_i = 0;
 #if VM_TRACE
         waves = new VerilatedVcdC;
@@ -179,9 +255,9 @@ const char *power_on(const char *wave)
 NpuRtlAnswer bus_access(const NpuRtlRequest *request)
 {
     NpuRtlAnswer answer = {};
+    const NpuRtlFault *found = guarded([&] { answer = transfer(*request); });
 
-    if (const char *why = guarded([&] { answer = transfer(*request); }))
-        answer.failure = why;
+    answer.fault = found;
     return answer;
 }
 
@@ -189,17 +265,24 @@ void reset(uint64_t when)
 {
     guarded([when] {
         idle_until(when);
+        moment = "a reset";
         top->rst_i = 1;
-        run_cycle();
+        run_quiet_cycle();
         top->rst_i = 0;
     });
+}
+
+const NpuRtlFault *finish(uint64_t when)
+{
+    return guarded([when] { idle_until(std::max(when, cycle) + CYCLES_AFTER_THE_END); });
 }
 
 void flush()
 {
 #if VM_TRACE
     try {
-        waves->flush();
+        if (waves)
+            waves->flush();
     } catch (const std::exception &error) {
         fprintf(stderr, "%s\n", error.what());
     }
@@ -210,5 +293,5 @@ void flush()
 
 extern "C" {
 __attribute__((visibility("default")))
-NpuRtlLibrary npu_rtl_library_1 = {power_on, bus_access, reset, flush};
+NpuRtlLibrary npu_rtl_library_2 = {power_on, bus_access, reset, finish, flush};
 }

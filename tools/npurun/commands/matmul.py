@@ -10,7 +10,8 @@ from ..formats import files
 from ..jobs.guests import KERNELS
 from ..profile.advice import show_advice
 from ..profile.show import show_profile
-from ..report import FAILED, Failure, Report, diagnosis_line, say
+from ..report import FAILED, RTL_MISMATCH, Failure, Report, diagnosis_line, say
+from ..rtl.differences import show_leads
 from ..settings import Setup
 from . import view
 from .arguments import Parser, add_kernel_test, add_result, add_setup, with_folders_opened
@@ -33,6 +34,20 @@ def add_arguments(parser: Parser) -> None:
     add_setup(parser)
 
 
+def _check_on_host(product: "Product", c: Any, report: Report) -> None:
+    """The model does not check every result of a user's RTL."""
+    import numpy as np
+
+    # Every sum is a whole number below 2^53, so floating point is exact, and much faster.
+    expected = (product.a.astype(np.float64) @ product.b.astype(np.float64)).astype(np.int32)
+    wrong = np.argwhere(c != expected)
+    if len(wrong):
+        i, j = wrong[0]
+        report.fail(RTL_MISMATCH, "rtl-mismatch",
+                    f"the RTL gives a wrong product: C[{i}][{j}] should be {expected[i, j]}, and "
+                    f"is {c[i, j]} ({len(wrong):,} of {c.size:,} elements are wrong)")
+
+
 def _with_our_kernel(product: "Product", setup: Setup, report: Report) -> Any:
     from ..jobs.products import multiply
 
@@ -45,6 +60,8 @@ def _with_our_kernel(product: "Product", setup: Setup, report: Report) -> Any:
     outcome.fill(report)
     if report.reason == "exit":
         report.fail(FAILED, "failed", "npu_gemm timed out: BUSY stayed 1")
+    if setup.machine.rtl and not report.status:
+        _check_on_host(product, calls[0].c, report)
     if report.status:
         return None
     report.counters = calls[0].counters
@@ -98,6 +115,8 @@ def run(arguments: Namespace, report: Report) -> None:
         report.extra.update(m=m, n=n, k=k, kernel=product.kernel)
         c = (_with_their_kernel(product, function, arguments, setup, report) if arguments.driver
              else _with_our_kernel(product, setup, report))
+        if report.reason in ("failed", "rtl-mismatch"):
+            show_leads(setup.machine, report)
         report.extra["cases"] = [{"name": product.name, "passed": c is not None,
                                   "reason": report.reason, "message": report.message,
                                   "diagnosis": report.extra.get("diagnosis")}]

@@ -14,7 +14,7 @@ from ..emulator.command_line import Program
 from ..profile.counts import Recording
 from ..report import (FAILED, LAST_GUEST_STATUS, LIMIT, MISUSE, OK, RTL_MISMATCH, TRAP, Ending,
                       Failure, Json, Report, say)
-from ..rtl.differences import describe_difference, difference_json
+from ..rtl.differences import describe_difference, difference_json, show_leads
 from ..settings import Machine, Setup
 from . import traps
 from .findings import FindingLog
@@ -162,6 +162,9 @@ class Outcome:
                                           **self._symbols.stack(self._difference.cpu).as_json()}
         if self.ending.status:
             report.fail(*self.ending)
+        # A BUSY that never falls makes a run reach its limit.
+        if self.ending.status in (RTL_MISMATCH, LIMIT):
+            show_leads(machine, report)
 
 
 def run_program(program: Program, setup: Setup, *, seconds: float,

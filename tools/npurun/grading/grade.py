@@ -9,7 +9,8 @@ from ..formats import files
 from ..profile.advice import show_advice
 from ..profile.counts import sum_of
 from ..profile.show import show_profile
-from ..report import COUNTERS, FAILED, Failure, Json, Report, say
+from ..report import COUNTERS, FAILED, RTL_MISMATCH, Failure, Json, Report, say
+from ..rtl.differences import show_leads
 from ..settings import Setup
 from .assess import conclude, not_compiled, run_cases
 from .baselines import baselines
@@ -80,5 +81,8 @@ def grade(request: Request, setup: Setup, report: Report) -> None:
         report.cpu, report.hertz = machine.cpu.name, machine.cpu.hertz
         report.extra["function"] = request.function
         _show(conclude(submission, results, seed, request.command), request.strict, report)
+        if report.status and machine.rtl and (report.status == RTL_MISMATCH
+                                              or machine.rtl.check == "off"):
+            show_leads(machine, report)
         if request.page:
             view_case(submission, results, seed, request.page)

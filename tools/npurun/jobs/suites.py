@@ -14,7 +14,8 @@ from ..emulator.command_line import Program
 from ..emulator.ram import Ram
 from ..formats import files
 from ..profile.show import show_profile
-from ..report import Failure, Report, say
+from ..report import Failure, Report, held_back, say
+from ..rtl.differences import show_leads
 from ..settings import Setup
 from . import guests, speed_table
 
@@ -67,6 +68,12 @@ def _student_speeds(depths: Depths) -> speed_table.Speeds:
     return speeds
 
 
+def suites_pass(names: Sequence[str], setup: Setup) -> bool:
+    """Runs them without showing anything."""
+    with held_back():
+        return not _run(names, setup, bytearray().extend).ending.status
+
+
 def run_suites(names: Sequence[str], setup: Setup, report: Report, compare: bool = False) -> None:
     """With no names, all of them. With `compare`, the table also gives a student's CPU."""
     tap = Tap()
@@ -87,3 +94,5 @@ def run_suites(names: Sequence[str], setup: Setup, report: Report, compare: bool
         report.reason = "failed"
     if report.reason in ("ok", "failed"):
         say(f"{len(results) - failed} passed, {failed} failed")
+    if report.reason == "failed":
+        show_leads(setup.machine, report)

@@ -4,7 +4,8 @@
 from collections.abc import Sequence
 
 from ..events import Difference
-from ..report import Json
+from ..report import Json, Report, say
+from ..settings import Machine
 
 
 def difference_json(difference: Difference) -> Json:
@@ -16,3 +17,18 @@ def describe_difference(difference: Difference, details: Sequence[str] = ()) -> 
              f"expected: {difference.expected}", f"actual:   {difference.actual}",
              difference.command and f"from {difference.command}", difference.hint, *details]
     return "\n  ".join(filter(None, lines))
+
+
+def show_leads(machine: Machine, report: Report) -> None:
+    """After a failure with RTL attached, says where the design's bug may be."""
+    if not machine.rtl or "likely_causes" in report.extra:
+        return
+    from . import probes  # slow to import, and most runs do not need it
+
+    leads = probes.leads(machine.rtl, machine.depths)
+    report.extra.update(leads.as_json())
+    difference = report.extra.get("difference")
+    if difference and leads.probe and (not difference["cause"] or leads.probe.cause == "depths"):
+        difference.update(cause=leads.probe.cause, hint=leads.probe.hint)
+    if leads.lines():
+        say("\n  ".join(["about the design:", *leads.lines()]))

@@ -18,8 +18,8 @@ PORTS = {"clk_i": 1, "rst_i": 1, "wb_adr_i": 32, "wb_dat_i": 32, "wb_dat_o": 32,
          "wb_sel_i": 4, "wb_stb_i": 1, "wb_cyc_i": 1, "wb_ack_o": 1}
 OPTIONAL_PORTS = ("wb_err_o", "wb_rty_o")
 
-# Memories start at zero, as block RAM does.
-VERILATOR_FLAGS = ["--x-initial", "0", "--x-assign", "0"]
+# The bridge chooses the start state at run time.
+VERILATOR_FLAGS = ["--x-initial", "unique", "--x-assign", "unique"]
 
 
 def _port_defines(header: Path, top: str) -> list[str]:

@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: MIT */
+#include "bench.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+bench_t bench;
+verdict_t verdict;
+
+bool fail(const char *format, ...)
+{
+    va_list values;
+
+    if (verdict.failed)
+        return false;
+    verdict.failed = true;
+    va_start(values, format);
+    vsnprintf(verdict.seen, sizeof verdict.seen, format, values);
+    va_end(values);
+    return true;
+}
+
+void blame(const char *cause, const char *format, ...)
+{
+    va_list values;
+
+    verdict.cause = cause;
+    va_start(values, format);
+    vsnprintf(verdict.hint, sizeof verdict.hint, format, values);
+    va_end(values);
+}
+
+static void take_difference(const NpuDifference *d)
+{
+    if (d->found &&
+        fail("in cycle %" PRIu64 ", at %s\nexpected: %s\nactual:   %s%s%s", d->cycle, d->access,
+             d->expected, d->actual, *d->command ? "\nfrom " : "", d->command))
+        blame(d->cause, "%s", d->hint);
+}
+
+void power_on(void)
+{
+    verdict = (verdict_t){.failed = false};
+    bench.model = (NpuCore){.depths = bench.depths};
+    bench.cycle = 0;
+    bench.rtl.check = NPU_RTL_OFF;
+    npu_rtl_power_on(&bench.rtl, bench.start, NULL);
+}
+
+void power_off(void)
+{
+    NpuDifference difference;
+
+    npu_rtl_finish(&bench.rtl, bench.cycle, &difference);
+    take_difference(&difference);
+}
+
+static uint32_t transfer(uint32_t offset, uint32_t value, bool write)
+{
+    NpuAccess access = {bench.cycle, offset, value, 4, write};
+    NpuDifference difference;
+
+    if (verdict.failed)
+        return 0;
+    NpuReply reply = npu_rtl_access(&bench.rtl, &bench.model, &access, &difference);
+
+    take_difference(&difference);
+    bench.cycle = reply.ack + NPU_BUS_GAP;
+    return reply.value;
+}
+
+void put(uint32_t offset, uint32_t value)
+{
+    transfer(offset, value, true);
+}
+
+uint32_t get(uint32_t offset)
+{
+    return transfer(offset, 0, false);
+}
+
+void idle(unsigned cycles)
+{
+    bench.cycle += cycles;
+}
+
+void reset(void)
+{
+    if (verdict.failed)
+        return;
+    npu_reset(&bench.model, bench.cycle);
+    bench.rtl.library->reset(bench.cycle++);
+}

@@ -134,7 +134,7 @@ def _grade(design: Design, arguments: Namespace, report: Report) -> None:
     if probe or differences:
         only_timing = design.check == "exact" and _passes_values(design, arguments)
         report.extra["passes_values"] = only_timing
-        advice = ["If that is on purpose, use --rtl-check values: its results are right."] * only_timing
+        advice = ["Its results are right, so --rtl-check values accepts it."] * only_timing
         leads = probes.Leads(probe, verilator.likely_causes(design))
         _fail_design(summary, leads, report, *advice)
 

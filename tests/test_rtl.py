@@ -223,10 +223,19 @@ def test_off_accepts_a_new_register(npu, program, variant):
     assert result.status == 123 and "never acknowledged" in result.err
 
 
-def test_warnings_delays_packages_and_includes_do_not_stop_the_build(npu, edited, tmp_path):
-    edited("  assign wb_ack_o", """`include "extra.svh"
-      assign #1 wb_ack_o""")
-    (tmp_path / "extra.svh").write_text("wire [3:0] narrow = wb_adr_i + z_pkg::ONE;\r\n")
+def test_warnings_delays_packages_and_includes_do_not_stop_the_build(npu, tmp_path):
+    """Nor do an input that nothing drives, and a one-hot state that is zero before reset."""
+    (tmp_path / "mine.sv").write_text(
+        SOURCE.replace("  assign wb_ack_o", '`include "extra.svh"\n assign #1 wb_ack_o')
+        .replace("wb_sel_i,", "wb_sel_i, input logic [99:0] spare,", 1))
+    (tmp_path / "extra.svh").write_text("""wire [3:0] narrow = wb_adr_i + z_pkg::ONE;\r
+        logic [1:0] hot, next;
+        always_comb unique case (hot) 1: next = 1; 2: next = 1; endcase
+        always_ff @(posedge clk_i) begin
+          hot <= rst_i ? 2 : next;
+          if (spare != 0) $fatal;
+        end
+        """)
     (tmp_path / "z_pkg.sv").write_text("\ufeff// 包\npackage z_pkg; parameter ONE = 1; endpackage\n")
     assert npu("replay", "--rtl", ".").status == 0
 

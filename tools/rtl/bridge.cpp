@@ -3,9 +3,11 @@
  * A Wishbone master round the Verilated design, Vtop, behind the seam of npu-rtl-abi.h.
  */
 #include <algorithm>
+#include <cstdarg>
 #include <cstring>
 #include <stdexcept>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "Vtop.h"
@@ -29,6 +31,8 @@ struct Fault : std::runtime_error {
 
 /* Until reset has acted, a right design's checks may fail on the junk in its registers. */
 bool holds_junk;
+/* Even zeros are no state of a one-hot `unique case`, so its check is excused until then. */
+bool before_reset, next_stop_is_excused;
 
 Fault stopped(const char *file, int line, const std::string &why)
 {
@@ -39,6 +43,23 @@ Fault stopped(const char *file, int line, const std::string &why)
 
 } // namespace
 
+void bridge_print(const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+
+    va_start(arguments, format);
+    if (vasprintf(&text, format, arguments) >= 0) {
+        /* Verilator prints why a check failed, and then calls vl_stop(). */
+        if (before_reset && (strstr(text, "case, but ") || strstr(text, "if' statement violated")))
+            next_stop_is_excused = true;
+        else
+            fputs(text, stderr);
+        free(text);
+    }
+    va_end(arguments);
+}
+
 void vl_finish(const char *file, int line, const char *)
 {
     if (!holds_junk)
@@ -47,7 +68,7 @@ void vl_finish(const char *file, int line, const char *)
 
 void vl_stop(const char *file, int line, const char *)
 {
-    if (!holds_junk)
+    if (!std::exchange(next_stop_is_excused, false) && !holds_junk)
         throw stopped(file, line, "$stop, $fatal or a failed assertion");
 }
 
@@ -203,7 +224,7 @@ template <typename Action> const NpuRtlFault *guarded(Action action)
 
         fault_text = error.what();
         std::replace_if(
-            fault_text.begin(), fault_text.end(), [](char c) { return c < ' ' || c > '~'; }, '?');
+            fault_text.begin(), fault_text.end(), [](unsigned char c) { return c < ' '; }, '?');
         fault = {ours ? ours->kind : NPU_RTL_STOPPED, cycle, moment, fault_text.c_str()};
     }
     return fault.text ? &fault : nullptr;
@@ -220,8 +241,9 @@ void create_design(unsigned start, bool has_waves)
     context->randReset(std::min<unsigned>(start, NPU_RTL_RANDOM));
     context->randSeed(start + 1); /* 0 would mean another seed in each run */
     top = new Vtop(context);
-    top->clk_i = top->wb_stb_i = top->wb_cyc_i = top->wb_we_i = 0;
-    top->wb_adr_i = top->wb_dat_i = top->wb_sel_i = 0;
+    /* Also those that the bridge never drives: synthesis ties an open input to zero. */
+#define CLEAR(input) std::memset(&top->input, 0, sizeof(top->input));
+    EACH_INPUT(CLEAR)
 }
 
 void power_on(unsigned start, const char *wave)
@@ -232,6 +254,7 @@ void power_on(unsigned start, const char *wave)
     moment = "the reset at power-on";
     guarded([=] {
         create_design(start, wave != nullptr);
+        before_reset = true;
         holds_junk = start != NPU_RTL_ZEROS;
         context->assertOn(!holds_junk);
         top->rst_i = 1;
@@ -239,7 +262,7 @@ void power_on(unsigned start, const char *wave)
             run_cycle();
             cycle = 0;
         }
-        holds_junk = false;
+        before_reset = holds_junk = false;
         context->assertOn(true);
         run_quiet_cycle();
         cycle = 0;

@@ -5,7 +5,8 @@
 #include <stdio.h>
 
 /* Standard output is not the design's to use. */
-#define VL_PRINTF(...) fprintf(stderr, __VA_ARGS__)
+void bridge_print(const char *format, ...);
+#define VL_PRINTF bridge_print
 #define VL_VPRINTF(...) vfprintf(stderr, __VA_ARGS__)
 
 /* Verilator's versions would end the process. */

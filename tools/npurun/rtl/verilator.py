@@ -32,7 +32,9 @@ def _port_defines(header: Path, top: str) -> list[str]:
             wrong.append(f"{way.lower()}put {f'[{bits - 1}:0] ' if bits > 1 else ''}{name}")
     if wrong:
         raise Failure("compile-error", f"module {top} lacks these ports: {', '.join(wrong)}")
-    return [f"-DHAS_{name}" for name in OPTIONAL_PORTS if name in ports]
+    inputs = " ".join(f"DO({name})" for name, (way, _) in ports.items() if way == "IN")
+    return [f"-DEACH_INPUT(DO)={inputs}",
+            *(f"-DHAS_{name}" for name in OPTIONAL_PORTS if name in ports)]
 
 
 @functools.cache

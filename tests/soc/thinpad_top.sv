@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: MIT
+// A small system for the course's board: a CPU, both SRAMs, the serial port and the NPU.
+module thinpad_top (
+    input  wire        clk_50M,
+    input  wire        reset_btn,
+    inout  wire [31:0] base_ram_data,
+    output wire [19:0] base_ram_addr,
+    output wire [ 3:0] base_ram_be_n,
+    output wire        base_ram_ce_n,
+    output wire        base_ram_oe_n,
+    output wire        base_ram_we_n,
+    inout  wire [31:0] ext_ram_data,
+    output wire [19:0] ext_ram_addr,
+    output wire [ 3:0] ext_ram_be_n,
+    output wire        ext_ram_ce_n,
+    output wire        ext_ram_oe_n,
+    output wire        ext_ram_we_n,
+    output wire        txd,
+    input  wire        rxd
+);
+  import faults::*;
+
+  bit takes_second_ack, caches_npu, npu_unreached, npu_hangs, reads_8_bits;
+  initial begin
+    takes_second_ack = has_fault("second-ack");
+    caches_npu = has_fault("cached-npu");
+    npu_unreached = has_fault("npu-unreached");
+    npu_hangs = has_fault("npu-hangs");
+    reads_8_bits = has_fault("8-bit-reads");
+  end
+
+  wire clk, locked;
+  pll_example clock_gen (.clk_in1(clk_50M), .clk_out1(clk), .reset(reset_btn), .locked);
+
+  logic reset;
+  always_ff @(posedge clk or negedge locked)
+    if (!locked) reset <= 1;
+    else reset <= 0;
+
+  wire request, fetching, write, done;
+  wire [31:0] address, write_data, read_data;
+  wire [3:0] lanes;
+  cpu cpu (.*);
+
+  wire to_ram = request && address[31:23] == 9'h100;
+  wire to_uart = request && address[31:16] == 16'h1000;
+  wire to_npu = request && address[31:16] == 16'h2000;
+
+  // The SRAMs and the serial port answer in a request's third cycle, and write in its second.
+  logic [1:0] age;
+  always_ff @(posedge clk) age <= request && !done ? age + 1 : 0;
+
+  assign {base_ram_addr, ext_ram_addr} = {2{address[21:2]}};
+  assign {base_ram_be_n, ext_ram_be_n} = {2{~lanes}};
+  assign base_ram_ce_n = !(to_ram && !address[22]);
+  assign ext_ram_ce_n = !(to_ram && address[22]);
+  assign {base_ram_oe_n, ext_ram_oe_n} = {2{write}};
+  assign {base_ram_we_n, ext_ram_we_n} = {2{!(to_ram && write && age == 1)}};
+  assign base_ram_data = write ? write_data : 'z;
+  assign ext_ram_data = write ? write_data : 'z;
+
+  wire ready;
+  serial_port serial_port (
+      .clk, .reset, .send(to_uart && write && age == 1 && address[2:0] == 0),
+      .data(write_data[7:0]), .ready, .txd
+  );
+
+  // The fault `cached-npu` keeps the words that were read, and writes through.
+  logic [31:0] kept[16], kept_address[16];
+  wire [3:0] slot = address[5:2];
+  wire is_kept = caches_npu && kept_address[slot] == address;
+  wire bypasses_npu = to_npu && (npu_unreached || is_kept && !write);
+
+  // The NPU needs a cycle without a strobe after each acknowledge.
+  logic resting;
+  wire npu_ack;
+  wire [31:0] npu_data;
+  wire strobe = to_npu && !resting && !bypasses_npu && !npu_hangs;
+  npu_top npu (
+      .clk_i(clk), .rst_i(reset), .wb_adr_i(address), .wb_dat_i(write_data), .wb_dat_o(npu_data),
+      .wb_we_i(write), .wb_sel_i(lanes), .wb_stb_i(strobe), .wb_cyc_i(strobe), .wb_ack_o(npu_ack)
+  );
+
+  always_ff @(posedge clk) begin
+    resting <= strobe && npu_ack;
+    if (reset) for (int each = 0; each < 16; each++) kept_address[each] <= 0;
+    else if (strobe && npu_ack && (!write || is_kept))
+      {kept[slot], kept_address[slot]} <= {write ? write_data : npu_data, address};
+  end
+
+  // After a write, the NPU's acknowledge stays high for a second cycle, which must be ignored.
+  assign done = (to_ram || to_uart || bypasses_npu) && age == 2
+             || npu_ack && (strobe || takes_second_ack && !fetching);
+
+  wire [31:0] npu_word = npu_unreached ? 0 : is_kept ? kept[slot] : npu_data;
+  assign read_data = to_npu ? (reads_8_bits ? npu_word & 'hff : npu_word)
+                   : to_uart ? {18'b0, ready, 13'b0}
+                   : address[22] ? ext_ram_data : base_ram_data;
+endmodule

@@ -22,6 +22,7 @@ NPU_CXXFLAGS ?=
 NPU_LDFLAGS ?=
 NPU_LIBRARY_CFLAGS ?=
 NPU_POLL ?=
+NPU_GUARD_STORES ?=
 NPU_SANITIZE ?=
 NPU_ICACHE_WORDS ?=
 NPU_L0A_DEPTH ?=
@@ -78,6 +79,7 @@ npu_cppflags = $(npu_defines_$(NPU_PLATFORM)) -I$(NPU_GUEST)/driver -I$(NPU_GUES
 # The runtime adds to <time.h>. Its C++ headers come last, so a compiler's own are used if it has any.
 npu_cppflags += -I$(NPU_GUEST)/runtime/include -idirafter $(NPU_GUEST)/runtime/cxx
 npu_cppflags += $(if $(NPU_POLL),-DNPU_GEMM_POLL) $(NPU_ICACHE_WORDS:%=-DNPU_GEMM_ICACHE_WORDS=%)
+npu_cppflags += $(if $(NPU_GUARD_STORES),-DNPU_GUARD_STORES)
 npu_cppflags += $(foreach depth,NPU_L0A_DEPTH NPU_L0B_DEPTH NPU_L0C_DEPTH,$($(depth):%=-D$(depth)=%))
 
 npu_flags = $(NPU_ISA_FLAGS) -O2 -g -Wall -mstrict-align -ffunction-sections -fdata-sections
@@ -89,6 +91,9 @@ npu_flags += -fdebug-prefix-map=$(NPU_GUEST)/=/npu-run-source/guest/
 
 # Tail calls and merged statements would make a finding name the wrong line.
 npu_exact_lines = -fno-optimize-sibling-calls -fno-crossjumping -fno-tree-tail-merge -fno-ipa-icf
+
+# The user's files may store to the NPU without the driver. With -flto, they must stay in one part.
+npu_guard = $(if $(NPU_GUARD_STORES),-include $(NPU_GUEST)/runtime/guard_stores.h -flto-partition=one)
 
 # See runtime/sanitize/. The offset is ABI_SHADOW_BASE - ABI_RAM_BASE / 8. Every check is a call,
 # because MMIO has no shadow. object-size finds the overruns that jump over a red zone.
@@ -122,7 +127,7 @@ endef
 npu_objects = $(1:%=$(NPU_BUILD)/objects/%.o)
 
 $(NPU_BUILD)/objects/%.o: % $(NPU_BUILD)/isa.flags $(NPU_BUILD)/settings
-	$(call npu_compile,$(npu_exact_lines) $(npu_sanitize) $(NPU_CFLAGS))
+	$(call npu_compile,$(npu_exact_lines) $(npu_guard) $(npu_sanitize) $(NPU_CFLAGS))
 
 # Each of these two files changes when one of its settings does, and what depends on it is built again.
 npu_library_settings = $(NPU_GCC) $(NPU_PLATFORM) $(NPU_ISA) $(NPU_LIBRARY_CFLAGS) $(npu_cppflags) \
@@ -165,7 +170,7 @@ NPU_LINK_INPUTS = $(NPU_LIBRARY) $(NPU_SCRIPT) $(NPU_GUEST)/runtime/sections.ld
 
 # Our -march comes last. It chooses the C library, and another spelling may match none.
 NPU_LINK = $(NPU_GCC) $(npu_flags) $(npu_ram_end) $(npu_ldflags) $(filter %.o,$^) $(NPU_CFLAGS) \
-    $(NPU_LDFLAGS) $(filter -march=%,$(NPU_ISA_FLAGS)) $(npu_libraries) -o $@
+    $(NPU_LDFLAGS) $(npu_guard) $(filter -march=%,$(NPU_ISA_FLAGS)) $(npu_libraries) -o $@
 
 # The board's CPU has no CSRs and no privileged instructions, and as rv32i it cannot multiply.
 npu_not_on_board = csrr|fence\.i|[ms]ret|wfi|sfence|c\.|amo|lr\.|sc\.

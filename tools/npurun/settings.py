@@ -48,6 +48,7 @@ class Machine:
     direct_mmio: bool = True
     junk_seed: int | None = None  # for RAM that nothing has loaded, which is otherwise zero
     depths: Depths = Depths()
+    guard_stores: bool = False  # its CPU needs programs that are built with --guard-stores
 
     def without_wave(self) -> "Machine":
         return replace(self, rtl=replace(self.rtl, wave=None)) if self.rtl else self
@@ -55,7 +56,8 @@ class Machine:
     def target(self, project_cflags: tuple[str, ...] = ()) -> Target:
         # npu_gemm relies on the course's timing unless it is told to poll.
         polls = self.rtl is not None and self.rtl.check != "exact"
-        return Target(self.boot, self.isa, project_cflags, polls, depths=self.depths)
+        return Target(self.boot, self.isa, project_cflags, polls, depths=self.depths,
+                      guard_stores=self.guard_stores)
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,12 @@ from pathlib import Path
 from .. import paths
 from ..depths import BUFFERS, Depths
 from ..formats import files
-from ..report import Failure
+from ..report import Failure, say
 from . import cache, toolchain
 from .make import Work, work_folder
 
 COMPILED_SUFFIXES = {".c", ".cpp", ".cc", ".cxx", ".c++", ".C", ".S", ".s", ".o", ".a"}
+UNGUARDED_SUFFIXES = {".S", ".s", ".o", ".a"}
 HEADER_SUFFIXES = {".h", ".hpp", ".hh", ".hxx", ".h++", ".H"}
 SHOWN_DIAGNOSTICS = 64 << 10
 # The options that choose which C library is linked.
@@ -32,6 +33,7 @@ class Target:
     polls: bool = False  # npu_gemm polls, and does not rely on the course's timing
     timer: str = ""  # on the board: mtime, cycle or an address
     depths: Depths = Depths()
+    guard_stores: bool = False  # no load or store comes straight after a store to the NPU
 
     @property
     def name(self) -> str:
@@ -50,6 +52,7 @@ def _settings(target: Target, ram_end: int | None = None) -> Settings:
     depths = target.depths.changed()
     return {"NPU_PLATFORM": target.platform, "NPU_ISA": target.isa, "NPU_TIMER": target.timer,
             **{f"NPU_{buffer.upper()}_DEPTH": depths.get(buffer, "") for buffer in BUFFERS},
+            "NPU_GUARD_STORES": "1" if target.guard_stores else "",
             "NPU_POLL": "1" if target.polls else "", "NPU_RAM_END": hex(ram_end) if ram_end else ""}
 
 
@@ -179,6 +182,11 @@ def user_program(given: list[Path], target: Target, cflags: list[str], folder: P
     if scripts and sanitize:
         raise Failure("usage", "--sanitize needs the project's own linker script, so it cannot be "
                       f"used with {scripts[0].name}")
+
+    for path in sources.values():
+        if target.guard_stores and path.suffix in UNGUARDED_SUFFIXES:
+            say(f"warning: --guard-stores does not change {path}; if it stores to the NPU, put a "
+                "nop after each such store")
 
     # The user's folders come first, so that their own npu.h is the one that they get.
     headers_first = sorted(given, key=lambda path: path.suffix not in HEADER_SUFFIXES)

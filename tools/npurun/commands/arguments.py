@@ -106,6 +106,8 @@ def add_build(parser: Parser) -> None:
         help="more flags for your files, or for the project's if you give none")
     add("--driver", type=Path, action="append", default=[], metavar="FILE",
         help="a source file whose functions replace the driver's (repeatable)")
+    add("--guard-stores", action="store_true",
+        help="for a CPU that loses the load or store after an NPU store: put a nop between them")
 
 
 def build_of(arguments: Namespace) -> Build:
@@ -209,7 +211,7 @@ def setup_of(arguments: Namespace) -> Setup:
                       learn_io=os.environ.get("NPU_LEARN_IO") != "off",
                       direct_mmio=os.environ.get("NPU_DIRECT_MMIO") != "off",
                       junk_seed=BOARD_JUNK_SEED if arguments.board else None,
-                      depths=depths_of(arguments))
+                      depths=depths_of(arguments), guard_stores=arguments.guard_stores)
     debugger = None
     if arguments.gdb or arguments.attach or arguments.gdb_port:
         debugger = Debugger(arguments.gdb_port, arguments.attach)

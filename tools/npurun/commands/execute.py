@@ -32,7 +32,7 @@ def add_arguments(parser: Parser) -> None:
 def _prepare(inputs: list[Path], build: Build, machine: Machine, folder: Path) -> Program:
     given = [*inputs, *build.driver]
     ready = [path for path in given if path.suffix.lower() in (".elf", ".bin", ".out", "")]
-    if ready and (len(given) > 1 or build.cflags or build.sanitize):
+    if ready and (len(given) > 1 or build.cflags or build.sanitize or machine.guard_stores):
         raise Failure("usage", f"{ready[0]} is already built, so it takes no more files or flags")
     if not ready:
         elf = guest.user_program(given, machine.target(), list(build.cflags), folder,

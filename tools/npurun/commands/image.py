@@ -88,7 +88,7 @@ def run(arguments: argparse.Namespace, report: Report) -> None:
         raise Failure("usage", "name a FILE to build, or give --calibrate")
     with files.private_folder() as folder:
         target = guest.Target(arguments.target, arguments.isa, timer=arguments.timer or "",
-                              depths=depths_of(arguments))
+                              depths=depths_of(arguments), guard_stores=arguments.guard_stores)
         elf = (loops.build(target, folder) if arguments.calibrate
                else guest.user_program(sources, target, arguments.cflags, folder))
         used = _instructions(elf)

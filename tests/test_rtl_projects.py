@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from helpers import EXAMPLES, ROOT
+from vivado_ip import as_json, as_xml, block_memory
 
 from npurun.report import Failure
 from npurun.rtl import build, messages, project
@@ -211,6 +212,11 @@ def test_the_settings_of_a_vivado_project(verilate):
 
 
 @pytest.mark.parametrize("files, given, words", [
+    ({"top.sv": top("ram r();"), "ram.xci": as_xml("ram", "blk_mem_gen", C_USE_ECC=1)},
+     ".", "module ram is missing.*no stand-in here, because it uses ECC. Write a"),
+    ({"top.sv": top("rom r();"), "rom.xci": as_json("rom", "blk_mem_gen", **block_memory(
+        C_MEM_TYPE=3, C_LOAD_INIT_FILE=1, Coe_File="D:/a.coe"))},
+     ".", "its contents, D:/a.coe, are missing; put that file beside rom.xci"),
     ({"top.sv": top("ram r();"), "ip/ram/ram.xci": "",
       "ip/ram/ram_stub.v": "module ram; endmodule"},
      ".", r"top.sv:2: module ram is missing. It is Vivado IP \(ip/ram/ram.xci\).*another --rtl"),

@@ -2,9 +2,19 @@
  *
  * Runs memories.sv for one cycle for each line of input.
  */
+#include <cstdarg>
 #include <iostream>
 
 #include "Vtop.h"
+
+void bridge_print(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    vfprintf(stderr, format, arguments);
+    va_end(arguments);
+}
 
 void vl_finish(const char *, int, const char *)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// Each XPM stand-in on the same inputs. test_rtl_projects.py knows what they must answer.
+// Each memory stand-in on the same inputs. test_rtl_stand_ins.py knows what they must answer.
 module memories (
     input wire clk, rst, ena, enb, regce,
     input wire [3:0] wea, web,
@@ -10,7 +10,7 @@ module memories (
   wire sleep = 0, injectsbiterra = 0, injectdbiterra = 0, injectsbiterrb = 0, injectdbiterrb = 0;
   wire sbiterra, dbiterra, sbiterrb, dbiterrb;
   wire [31:0] dina = din, dinb = ~din;
-  wire [31:0] out[12];
+  wire [31:0] out[16];
 
   `define SMALL .MEMORY_SIZE(256), .ADDR_WIDTH_A(3)
   xpm_memory_spram #(`SMALL, .BYTE_WRITE_WIDTH_A(8), .READ_LATENCY_A(1),
@@ -31,5 +31,13 @@ module memories (
   xpm_memory_dpdistram #(`SMALL, .ADDR_WIDTH_B(3), .BYTE_WRITE_WIDTH_A(8), .READ_LATENCY_A(0),
                          .READ_LATENCY_B(1)) m6 (.douta(out[8]), .doutb(out[9]), .*);
 
-  always @(posedge clk) for (int i = 0; i < 10; i++) $display("%0d", out[i]);
+  // Vivado's IP.
+  two_ports i0 (.douta(out[10]), .doutb(out[11]), .*);
+  narrow_reads i1 (clk, ena, wea, addra, din, clk, rst, regce, {addrb, web[1:0]}, out[12][7:0]);
+  assign out[12][31:8] = 0;
+  rom i2 (.douta(out[13]), .*);
+  distributed i3 (.a(addra), .d(din), .dpra(addrb), .clk, .we(ena), .qdpo_ce(enb), .spo(out[14]),
+                  .qdpo(out[15]));
+
+  always @(posedge clk) for (int i = 0; i < 16; i++) $display("%0d", out[i]);
 endmodule

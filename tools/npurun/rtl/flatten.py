@@ -14,6 +14,7 @@ from pathlib import Path
 from .. import paths
 from ..report import Failure
 from . import keywords, messages, preprocess, syntax, tools
+from .ip import stand_ins as ip_stand_ins
 from .listing import Project
 from .memory_files import MemoryFiles
 from .preprocess import Line
@@ -101,13 +102,13 @@ def _own_lines(parts: list[Part]) -> Iterator[Line]:
                 yield line._replace(text=text)
 
 
-def _short_names(files: list[Path]) -> dict[Path, str]:
+def _short_names(files: list[Path], stand_ins: list[Path]) -> dict[Path, str]:
     own = [os.path.abspath(path.parent) for path in files
-           if STAND_INS not in path.parents and path != Path("all.sv")]
+           if path not in stand_ins and path != Path("all.sv")]
     root = os.path.commonpath(own or [str(STAND_INS)])
     names: dict[Path, str] = {}
     for path in files:
-        name = (f"stand-ins/{path.name}" if STAND_INS in path.parents
+        name = (f"stand-ins/{path.name}" if path in stand_ins
                 else "npu-run" if path == Path("all.sv") else os.path.relpath(path, root))
         # Verilator puts names into C++ strings and formats as they are.
         name = re.sub(r"[^\w./+-]", "_", name)
@@ -117,7 +118,8 @@ def _short_names(files: list[Path]) -> dict[Path, str]:
 
 def flatten(project: Project, top: str, stand_ins: Sequence[Path] = ()) -> Flat:
     tools.versions()
-    selection = Selection(project, top, [*stand_ins, *sorted(STAND_INS.glob("*.sv"))])
+    spare = [*stand_ins, *ip_stand_ins.write(project), *sorted(STAND_INS.glob("*.sv"))]
+    selection = Selection(project, top, spare)
     parts = _needed(list(_parts(preprocess.lines(selection))), top, project)
     memories = MemoryFiles(project)
     written = [part.text for part in parts]
@@ -129,7 +131,7 @@ def flatten(project: Project, top: str, stand_ins: Sequence[Path] = ()) -> Flat:
         memories.note_names(text, part.lines[0].path)
 
     lines = list(_own_lines(parts))
-    names = _short_names(list(dict.fromkeys(line.path for line in lines)))
+    names = _short_names(list(dict.fromkeys(line.path for line in lines)), spare)
     output = [memories.package()]
     expected = None
     for line in lines:

@@ -9,7 +9,7 @@ from ..formats import files, text
 
 SOURCE_SUFFIXES = (".v", ".sv")
 VERILOG_SUFFIXES = (*SOURCE_SUFFIXES, ".vh", ".svh", ".h", ".inc")
-MEMORY_SUFFIXES = (".mem", ".hex", ".dat", ".data", ".txt", ".mif", ".bin", ".vmem")
+MEMORY_SUFFIXES = (".mem", ".hex", ".dat", ".data", ".txt", ".mif", ".bin", ".vmem", ".coe")
 FOREIGN_KINDS = {".xci": "Vivado IP", ".xcix": "Vivado IP", ".bd": "a block design",
                  ".vhd": "VHDL", ".vhdl": "VHDL", ".dcp": "a netlist", ".edf": "a netlist"}
 
@@ -26,8 +26,9 @@ class Project:
     memory_files: list[Path] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)  # for Verilator
     control_files: list[Path] = field(default_factory=list)  # Verilator's .vlt
+    foreign: list[Path] = field(default_factory=list)  # IP, VHDL and netlists
     # These only explain errors.
-    foreign: list[Path] = field(default_factory=list)
+    without_stand_in: dict[Path, str] = field(default_factory=dict)  # IP, and the reason
     absent: list[str] = field(default_factory=list)
     vivado_projects: list[Path] = field(default_factory=list)
 

@@ -38,7 +38,9 @@ def _how_to_supply(module: str, project: Project) -> str:
         kind = FOREIGN_KINDS[path.suffix.lower()]
         if path.stem.lower() == module.lower() or kind == "VHDL" and re.search(
                 rf"(?i)\bentity\s+{re.escape(module)}\s+is\b", read_text(path)):
-            return f"It is {kind} ({path}), which Verilator cannot read. {supply}"
+            why = project.without_stand_in.get(path)
+            return (f"It is {kind} ({path}), which Verilator cannot read. "
+                    + (f"It has no stand-in here, because {why}. " if why else "") + supply)
     for name in project.absent:
         if Path(base_name(name)).stem == module.lower():
             return f"The project lists {name}, but that file is not there."

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+"""Stand-ins for Vivado's IP, written from the settings in each .xci file."""

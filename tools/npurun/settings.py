@@ -8,6 +8,8 @@ from pathlib import Path
 from .build.guest import Target
 from .depths import Depths
 
+BOARD_JUNK_SEED = 1
+
 
 @dataclass(frozen=True)
 class Design:
@@ -18,6 +20,17 @@ class Design:
     check: str = "exact"
     wave: Path | None = None
     flags: tuple[str, ...] = ()  # for Verilator
+
+
+@dataclass(frozen=True)
+class Soc:
+    """A user's whole design, for the simulated board."""
+
+    sources: tuple[Path, ...]
+    top: str = "thinpad_top"
+    flags: tuple[str, ...] = ()  # for Verilator
+    wave: Path | None = None
+    npu: str = Design.top
 
 
 @dataclass(frozen=True)

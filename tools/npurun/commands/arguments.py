@@ -16,9 +16,9 @@ from ..depths import BUFFERS, Depths, allowed
 from ..emulator import cpus
 from ..formats import files
 from ..report import Failure
-from ..settings import Build, Cpu, Debugger, Design, Limits, Machine, Probes, Setup
+from ..settings import (BOARD_JUNK_SEED, Build, Cpu, Debugger, Design, Limits, Machine, Probes,
+                        Setup, Soc)
 
-BOARD_JUNK_SEED = 1
 MAX_CPI = 1000
 LAST_CYCLE = 2**61
 RESULT_SUFFIXES = (".npy", ".csv", ".tsv", ".bin")
@@ -61,7 +61,9 @@ class Parser(argparse.ArgumentParser):
             if given[action.dest]:
                 self.error(f"this command has no {action.option_strings[0]}")
         for action, option in self._needs:
-            if given[action.dest] and not given[option.removeprefix("--")]:
+            # The options that describe the RTL of an NPU also describe a whole design.
+            is_met = given[option.removeprefix("--")] or option == "--rtl" and given.get("soc")
+            if given[action.dest] and not is_met:
                 self.error(f"{action.option_strings[0]} needs {option}")
 
         inputs = [value for name, value in given.items() if name not in self._outputs]
@@ -157,13 +159,42 @@ def add_design(parser: Parser) -> None:
     parser.writes(wave)
 
 
+def _wave_of(arguments: Namespace) -> Path | None:
+    wave: Path | None = getattr(arguments, "wave", None)
+    if wave and wave.suffix.lower() == ".fst":
+        raise Failure("usage", "--wave writes VCD, not FST")
+    return wave
+
+
+def add_soc(parser: Parser) -> None:
+    add = parser.add_argument_group("your whole design, on a simulated board").add_argument
+    add("--soc", type=Path, action="append", metavar="PATH",
+        help="its folder, Vivado .xpr, .f list or a source file (repeatable)")
+    parser.needs("--soc", add("--soc-top", type=identifier, metavar="MODULE",
+                              help=f"default: {Soc.top}"))
+
+
+def soc_of(arguments: Namespace) -> Soc | None:
+    given = vars(arguments)
+    if not arguments.soc:
+        return None
+    for name in ("rtl", "rtl_check", "cpu", "cpi", "gdb", "gdb_port", "attach", "trace", "profile",
+                 "view", "sanitize"):
+        if given.get(name):
+            raise Failure("usage", f"--{name.replace('_', '-')} does not work with --soc")
+    if given.get("boot", "bare") != "bare":
+        raise Failure("usage", "--soc runs a board image, so it needs --boot bare")
+    return Soc(tuple(arguments.soc), arguments.soc_top or Soc.top,
+               tuple(given.get("rtl_flags", ())), _wave_of(arguments),
+               given.get("rtl_top") or Soc.npu)
+
+
 def design_of(arguments: Namespace) -> Design | None:
     if not arguments.rtl:
         return None
-    if arguments.wave and arguments.wave.suffix.lower() == ".fst":
-        raise Failure("usage", "--wave writes VCD, not FST")
     return Design(tuple(arguments.rtl), arguments.rtl_top or Design.top,
-                  arguments.rtl_check or Design.check, arguments.wave, tuple(arguments.rtl_flags))
+                  arguments.rtl_check or Design.check, _wave_of(arguments),
+                  tuple(arguments.rtl_flags))
 
 
 def misuse_of(arguments: Namespace) -> str:

@@ -45,7 +45,7 @@ class TimedOut:
     seconds: float
 
 
-def _die_with_parent() -> None:
+def die_with_parent() -> None:
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
@@ -59,7 +59,7 @@ def _process(arguments: list[str], sockets: list[socket.socket], log: Path
         qemu = subprocess.Popen([paths.QEMU, *arguments], cwd=log.parent, stdin=subprocess.DEVNULL,
                                 stdout=output, stderr=output, start_new_session=True,
                                 pass_fds=[one.fileno() for one in sockets],
-                                preexec_fn=_die_with_parent)
+                                preexec_fn=die_with_parent)
     try:
         for one in sockets:
             one.close()

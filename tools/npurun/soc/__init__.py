@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+"""A user's whole design on a simulated board."""

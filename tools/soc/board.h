@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: MIT
+ *
+ * The course's board round the Verilated design, Vtop: clocks, reset, SRAMs and serial line.
+ */
+#ifndef BOARD_H
+#define BOARD_H
+
+#include "Vtop.h"
+#include "npu_watcher.h"
+#include "serial.h"
+#include "sram.h"
+
+/* What a board tells its user. These do nothing unless they are overridden. */
+struct BoardListener {
+    virtual void on_ram(Sram::Activity, uint32_t /* index of the word */)
+    {
+    }
+    virtual void on_npu_cycle(bool /* requested */, bool /* ack */, const Access &)
+    {
+    }
+    virtual void on_cpu_cycle()
+    {
+    }
+    /* A stand-in for the UART passes whole bytes, which saves the time on the line. */
+    virtual void on_byte(int)
+    {
+    }
+    virtual int next_input()
+    {
+        return -1;
+    }
+};
+
+/* Thrown when the design ends the simulation. */
+struct DesignStopped {
+    std::string message;
+};
+
+class Board
+{
+  public:
+    static const int STEP = 10; /* ns, half a period of clk_50M */
+    static const int RESET_TIME = 2000;
+
+    VerilatedContext context;
+    Vtop top{&context};
+    Sram rams[2];
+    uint64_t now = 0;
+    BoardListener &listener;
+
+    explicit Board(BoardListener &listener) : listener(listener)
+    {
+        context.commandArgs(argc, argv);
+        top.rxd = 1;
+    }
+
+    static inline Board *active; /* the one whose design is being evaluated */
+    static inline int argc;
+    static inline char **argv;
+
+    bool in_reset() const
+    {
+        return now <= RESET_TIME;
+    }
+
+    void step()
+    {
+        /* The button starts released, so that an asynchronous reset sees an edge. */
+        top.reset_btn = now > 0 && now < RESET_TIME;
+        top.clk_50M = now / STEP % 2;
+        /* Its edges are moved to those of clk_50M, which halves the work. */
+        slow_phase += 2 * 11059200;
+        if (slow_phase >= 1000000000 / STEP) {
+            slow_phase -= 1000000000 / STEP;
+            top.clk_11M0592 ^= 1;
+        }
+        context.time(now);
+        active = this;
+        Verilated::threadContextp(&context);
+        top.eval();
+        now += STEP;
+        top.base_ram_read =
+            step_ram(0, {top.base_ram_addr, top.base_ram_be_n, top.base_ram_ce_n, top.base_ram_oe_n,
+                         top.base_ram_we_n, top.base_ram_written});
+        top.ext_ram_read = step_ram(1, {top.ext_ram_addr, top.ext_ram_be_n, top.ext_ram_ce_n,
+                                        top.ext_ram_oe_n, top.ext_ram_we_n, top.ext_ram_written});
+    }
+
+  private:
+    uint32_t slow_phase = 0;
+
+    uint32_t step_ram(int which, const SramPins &pins)
+    {
+        if (Sram::Activity activity = rams[which].step(pins, in_reset()); activity && !in_reset())
+            listener.on_ram(activity, which * Sram::WORDS + pins.addr);
+        return rams[which].output;
+    }
+};
+
+/* The time of one bit that the design sends, found by running a tiny program on another board. */
+double measure_bit_time(uint64_t patience);
+
+#endif

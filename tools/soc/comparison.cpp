@@ -1,0 +1,155 @@
+/* SPDX-License-Identifier: MIT */
+#include <stdexcept>
+
+#include "comparison.h"
+#include "sram.h"
+
+static const uint32_t STATUS_OFFSET = 4;
+static const size_t EVIDENCE = 3; /* accesses from the first that differs */
+static const size_t MOST_LOST = 4;
+
+static std::string member(const char *name, uint64_t value)
+{
+    return std::string("\"") + name + "\":" + std::to_string(value);
+}
+
+std::string access_json(const Access &a)
+{
+    return "{" + member("cycle", a.cycle) + "," + member("write", a.write) + "," +
+           member("offset", a.offset) + "," + member("value", a.value) + "}";
+}
+
+static std::string expected_json(const expected_t &e)
+{
+    if (e.kind > EXPECT_WRITE)
+        return "null";
+    return "{" + member("cycle", e.cycle) + "," + member("number", e.number) + "," +
+           member("write", e.kind == EXPECT_WRITE) + "," + member("offset", e.offset) + "," +
+           (e.is_known ? member("value", e.value) : "\"value\":null") + "}";
+}
+
+static bool is_poll(const Access &a)
+{
+    return !a.write && a.offset / 4 == STATUS_OFFSET / 4;
+}
+
+static bool same_place(const Access &a, const expected_t &e)
+{
+    return e.kind == (a.write ? EXPECT_WRITE : EXPECT_READ) && a.offset / 4 == e.offset / 4;
+}
+
+static bool matches(const Access &a, const expected_t &e)
+{
+    uint32_t lanes = e.is_narrow ? Sram::lane_mask(a.select) : ~0u;
+
+    return same_place(a, e) && (!e.is_known || !((a.value ^ e.value) & lanes));
+}
+
+static bool repeats(const Access &a, const Access &b)
+{
+    return a.write == b.write && a.offset == b.offset && (!a.write || a.value == b.value);
+}
+
+const expected_t &Comparison::ahead(size_t count)
+{
+    while (coming.size() <= count) {
+        expected_t next = {0, 0, EXPECT_END};
+
+        if (!coming.empty() && coming.back().kind > EXPECT_WRITE)
+            return coming.back();
+        if (fread(&next, sizeof next, 1, records) != 1)
+            throw std::runtime_error("QEMU's accesses ended early");
+        coming.push_back(next);
+    }
+    return coming[count];
+}
+
+bool Comparison::expects_access()
+{
+    return ahead().kind <= EXPECT_WRITE;
+}
+
+bool Comparison::add(const Access &actual)
+{
+    if (is_poll(actual)) {
+        has_polled = true;
+    } else if (matches(actual, ahead())) {
+        matched++;
+        matched_cycle = ahead().cycle;
+        coming.pop_front();
+        previous = actual;
+        has_polled = false;
+    } else if (ahead().kind != EXPECT_ANYTHING) {
+        unmatched.push_back(actual);
+    }
+    return unmatched.empty();
+}
+
+void Comparison::add_later(const Access &actual)
+{
+    if (!is_poll(actual))
+        unmatched.push_back(actual);
+}
+
+bool Comparison::has_enough_evidence() const
+{
+    return unmatched.size() >= EVIDENCE;
+}
+
+/* A read's value may be wrong as a result of the difference, so only its place counts here. */
+bool Comparison::continues_with(size_t first_actual, size_t first_expected)
+{
+    for (size_t i = 0; first_actual + i < unmatched.size(); i++) {
+        const Access &actual = unmatched[first_actual + i];
+        const expected_t &expected = ahead(first_expected + i);
+
+        if (!(actual.write ? matches(actual, expected) : same_place(actual, expected)))
+            return false;
+    }
+    return true;
+}
+
+const char *Comparison::cause()
+{
+    if (unmatched.empty())
+        return "";
+
+    const Access &actual = unmatched[0];
+
+    if (previous && repeats(actual, *previous) && !same_place(actual, ahead())) {
+        bool again = unmatched.size() > 1 &&
+                     (matches(unmatched[1], ahead()) || repeats(unmatched[1], actual));
+
+        if (again || continues_with(1, 0))
+            return "repeated-access";
+    }
+    if (same_place(actual, ahead()) && continues_with(1, 1))
+        return ahead().follows_poll && !has_polled && !actual.write ? "lost-poll" : "wrong-value";
+
+    /* A CPU that loses one access often loses more, so the later ones need only be in order. A
+     * wrong address, in contrast, is followed by the access that should follow it. */
+    size_t next = 1;
+
+    if (unmatched.size() > 1 && continues_with(1, 1))
+        return "";
+    for (const Access &later : unmatched) {
+        size_t limit = next + MOST_LOST;
+
+        while (next < limit &&
+               !(later.write ? matches(later, ahead(next)) : same_place(later, ahead(next))))
+            next++;
+        if (next++ == limit)
+            return "";
+    }
+    return "lost-access";
+}
+
+std::string Comparison::json()
+{
+    return "{" + member("matched", matched) + "," +
+           member("gave_up", ahead().kind == EXPECT_ANYTHING) + "," +
+           member("has_polled", has_polled) + ",\"cause\":\"" + cause() +
+           "\",\"expected\":" + expected_json(ahead()) +
+           ",\"actual\":" + (unmatched.empty() ? "null" : access_json(unmatched[0])) +
+           ",\"previous\":" + (previous ? access_json(*previous) : "null") + "}";
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: MIT
+ *
+ * Compares the accesses that reach the design's NPU with those of QEMU's run.
+ */
+#ifndef COMPARISON_H
+#define COMPARISON_H
+
+#include <cstdio>
+#include <deque>
+#include <optional>
+#include <string>
+
+#include "expected.h"
+#include "npu_watcher.h"
+
+std::string access_json(const Access &access);
+
+class Comparison
+{
+  public:
+    uint64_t matched = 0;
+    uint64_t matched_cycle = 0; /* QEMU's, of the last access that matched */
+
+    explicit Comparison(FILE *records) : records(records)
+    {
+    }
+
+    /* False at a difference. */
+    bool add(const Access &actual);
+    /* An access after the difference, which tells a lost or repeated access from a wrong one. */
+    void add_later(const Access &actual);
+    bool has_enough_evidence() const;
+    const expected_t &ahead(size_t count = 0);
+    bool expects_access();
+    /* The state for the front end, with the cause of a difference if the accesses show it. */
+    std::string json();
+
+  private:
+    FILE *records;
+    std::deque<expected_t> coming;
+    std::optional<Access> previous;
+    std::deque<Access> unmatched;
+    bool has_polled = false; /* since `previous` */
+
+    bool continues_with(size_t first_actual, size_t first_expected);
+    const char *cause();
+};
+
+#endif

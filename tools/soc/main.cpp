@@ -1,0 +1,318 @@
+/* SPDX-License-Identifier: MIT
+ *
+ * Runs a program on the simulated board, and reports what happens as lines of JSON. The folder in
+ * which it starts has the contents of both SRAMs in `ram`. The serial input is standard input. Its
+ * settings are plusargs, which npurun/soc/board.py explains.
+ */
+#include <csignal>
+#include <cstring>
+#include <memory>
+#include <poll.h>
+#include <stdexcept>
+#include <unistd.h>
+
+#include "board.h"
+#include "comparison.h"
+#if VM_TRACE
+#include "verilated_vcd_c.h"
+#endif
+
+namespace
+{
+
+const uint64_t STEPS_BETWEEN_REPORTS = 1 << 17;
+const size_t KEPT_READS = 64;
+/* No CPU needs more cycles than this for an instruction, or for a character on the line. */
+const uint64_t SLOWEST_INSTRUCTION = 100, SLOWEST_CHARACTER = 500000;
+const uint64_t SLOWEST_ANSWER = 100000; /* of the NPU */
+const uint64_t EVIDENCE_CYCLES = 20000; /* to wait for the accesses after a difference */
+const uint64_t QUIET_BITS = 40;         /* before a byte of input, which has no flow control */
+const uint64_t QUIET_CYCLES = 4000;
+const uint64_t STOPPED_CLOCK = 10000000; /* ns */
+const char EXIT_LINE[] = "[exit status ";
+
+volatile sig_atomic_t is_told_to_stop;
+std::vector<std::string> arguments;
+
+uint64_t setting(const std::string &name)
+{
+    for (const std::string &argument : arguments) {
+        if (argument.rfind("+board-" + name + "=", 0) == 0)
+            return std::stoull(argument.substr(argument.find('=') + 1));
+    }
+    return 0;
+}
+
+class Run : BoardListener
+{
+  public:
+    Run();
+    void to_the_end();
+
+  private:
+    const uint64_t max_cycles = setting("max-cycles"), patience = setting("patience");
+    const uint64_t qemu_cycles = setting("qemu-cycles"), last_byte = setting("last-byte");
+    const bool has_cpu_clock = setting("has-cpu-clock");
+    uint64_t exit_lines = setting("exit-lines");
+    FILE *const events = fdopen(setting("events"), "w");
+
+    Board board{*this};
+    NpuWatcher watcher;
+    std::optional<Comparison> comparison;
+    SerialReceiver receiver;
+    SerialSender sender;
+    double bit_time = 0;
+    bool has_stand_in_receiver = false, input_has_ended = false;
+    uint64_t next_input_check = 0;
+
+    const char *ending = nullptr;
+    uint64_t cycle = 0, cycle_time = 0, bytes = 0, polls = 0;
+    uint64_t progress_cycle = 0, difference_cycle = 0, read_cycle = 0;
+    uint64_t busy_time = 0, busy_cycle = 0; /* when the CPU was last seen not to wait for input */
+    std::deque<uint32_t> reads;
+    std::string line_end; /* the console's last few bytes */
+
+    void on_ram(Sram::Activity activity, uint32_t index) override
+    {
+        if (activity == Sram::WRITE) {
+            note_busy();
+            if (reads.empty())
+                progress_cycle = cycle; /* it is copying a program from the flash */
+            return;
+        }
+        read_cycle = cycle;
+        if (reads.empty() || reads.back() != index)
+            reads.push_back(index);
+        if (reads.size() > KEPT_READS)
+            reads.pop_front();
+    }
+
+    void on_cpu_cycle() override
+    {
+        cycle += !board.in_reset();
+        cycle_time = board.now;
+    }
+
+    void note_busy()
+    {
+        busy_time = board.now;
+        busy_cycle = cycle;
+    }
+
+    void on_npu_cycle(bool requested, bool ack, const Access &bus) override;
+    void on_byte(int byte) override;
+    int next_input() override;
+    int read_input();
+    void step_serial();
+    void check_limits();
+    void report_end(const std::string &message);
+};
+
+Run::Run()
+{
+    FILE *file = fopen("ram", "rb");
+
+    for (Sram &ram : board.rams) {
+        if (!file || fread(ram.words.data(), 4, Sram::WORDS, file) != Sram::WORDS)
+            throw std::runtime_error("cannot read the contents of the SRAMs");
+    }
+    fclose(file);
+    if (int records = setting("expected"))
+        comparison.emplace(fdopen(records, "rb"));
+}
+
+void Run::on_npu_cycle(bool requested, bool ack, const Access &bus)
+{
+    Access now = bus;
+
+    now.cycle = cycle;
+    if (!board.in_reset() && watcher.step(requested, ack, now)) {
+        const Access &access = watcher.access;
+        uint64_t matched = comparison ? comparison->matched : 0;
+
+        note_busy();
+        polls += !access.write && access.offset == 4;
+        if (!comparison) {
+            fprintf(events, "{\"access\":%s}\n", access_json(access).c_str());
+            if (access.write || access.offset != 4)
+                progress_cycle = cycle;
+        } else if (difference_cycle) {
+            comparison->add_later(access);
+        } else if (!comparison->add(access)) {
+            difference_cycle = cycle;
+        } else if (comparison->matched != matched) {
+            progress_cycle = cycle;
+        }
+    }
+    on_cpu_cycle();
+}
+
+void Run::on_byte(int byte)
+{
+    if (difference_cycle || board.in_reset())
+        return;
+    fprintf(events, "{\"byte\":%d,\"cycle\":%lu}\n", byte, cycle);
+    progress_cycle = cycle;
+    note_busy();
+    line_end += (char)byte;
+    if (line_end.size() > 32)
+        line_end.erase(0, 1);
+
+    size_t start = line_end.rfind(EXIT_LINE);
+    int length = 0;
+
+    if (byte == '\n' && start != std::string::npos) {
+        sscanf(line_end.c_str() + start + strlen(EXIT_LINE), "%*3[0-9]]%n", &length);
+        if (length && start + strlen(EXIT_LINE) + length + 1 == line_end.size() && !--exit_lines)
+            ending = "exit";
+    }
+    if (++bytes == last_byte)
+        ending = "exit";
+}
+
+int Run::read_input()
+{
+    pollfd input = {STDIN_FILENO, POLLIN, 0};
+    unsigned char byte;
+
+    if (input_has_ended || cycle < next_input_check || board.in_reset())
+        return -1;
+    if (poll(&input, 1, 0) <= 0) {
+        next_input_check = cycle + QUIET_CYCLES;
+        return -1;
+    }
+    input_has_ended = read(STDIN_FILENO, &byte, 1) != 1;
+    if (input_has_ended)
+        return -1;
+    progress_cycle = cycle;
+    return byte;
+}
+
+int Run::next_input()
+{
+    has_stand_in_receiver = true;
+    return read_input();
+}
+
+void Run::step_serial()
+{
+    auto measure = [&] {
+        if (!bit_time)
+            bit_time = measure_bit_time(board.now + 20 * 10 * 12 * USUAL_BIT_TIME);
+    };
+
+    if (receiver.sees_start(board.top.txd)) {
+        measure();
+        receiver.start(board.now);
+    }
+    if (int byte = receiver.step(board.top.txd, board.now, bit_time); byte >= 0)
+        on_byte(byte);
+    if (!has_stand_in_receiver && cycle > busy_cycle + QUIET_CYCLES &&
+        board.now > busy_time + QUIET_BITS * bit_time) {
+        if (int byte = read_input(); byte >= 0) {
+            measure();
+            sender.start(byte, board.now);
+            note_busy();
+        }
+    }
+    board.top.rxd = sender.line(board.now, bit_time);
+}
+
+void Run::check_limits()
+{
+    uint64_t allowed = patience;
+
+    if (comparison) {
+        /* A long computation in QEMU may take as much longer here as the slowest CPU would. */
+        uint64_t next = comparison->expects_access() ? comparison->ahead().cycle : qemu_cycles;
+
+        allowed = SLOWEST_CHARACTER +
+                  SLOWEST_INSTRUCTION *
+                      (std::max(next, comparison->matched_cycle) - comparison->matched_cycle);
+    }
+    if (board.now > cycle_time + STOPPED_CLOCK)
+        ending = "no-clock";
+    else if (watcher.waiting && cycle > watcher.access.cycle + SLOWEST_ANSWER)
+        ending = "no-answer";
+    else if (allowed && cycle > progress_cycle + allowed)
+        ending = "stopped";
+    else if (is_told_to_stop)
+        ending = "timeout";
+}
+
+void Run::report_end(const std::string &message)
+{
+    std::string addresses;
+
+    for (uint32_t index : reads)
+        addresses += (addresses.empty() ? "" : ",") + std::to_string(4 * index);
+    if (!message.empty())
+        fprintf(stderr, "%s\n", message.c_str());
+    fprintf(events,
+            "{\"ending\":\"%s\",\"cycles\":%lu,\"progress_cycle\":%lu,\"read_cycle\":%lu,"
+            "\"reads\":[%s],\"polls\":%lu,\"has_long_ack\":%d,\"waiting\":%s,\"comparison\":%s}\n",
+            difference_cycle ? "difference" : ending, cycle, progress_cycle, read_cycle,
+            addresses.c_str(), polls, watcher.has_long_ack,
+            watcher.waiting ? access_json(watcher.access).c_str() : "null",
+            comparison ? comparison->json().c_str() : "null");
+    fflush(events);
+}
+
+void Run::to_the_end()
+{
+    std::string message;
+#if VM_TRACE
+    VerilatedVcdC waves;
+
+    board.context.traceEverOn(true);
+    board.top.trace(&waves, 99);
+    waves.open("wave");
+#endif
+
+    try {
+        for (uint64_t steps = 1; !ending; steps++) {
+            board.step();
+#if VM_TRACE
+            waves.dump(board.context.time());
+#endif
+            if (!has_cpu_clock && board.top.clk_50M)
+                on_cpu_cycle();
+            if (!board.in_reset())
+                step_serial();
+            if (difference_cycle &&
+                (comparison->has_enough_evidence() || cycle > difference_cycle + EVIDENCE_CYCLES))
+                ending = "difference";
+            if (!ending && max_cycles && cycle >= max_cycles)
+                ending = "max-cycles";
+            if (!ending && steps % 1024 == 0)
+                check_limits();
+            if (steps % STEPS_BETWEEN_REPORTS == 0) {
+                fprintf(events, "{\"progress\":%lu,\"qemu_cycle\":%lu}\n", cycle,
+                        comparison ? comparison->matched_cycle : 0);
+                fflush(events);
+            }
+        }
+    } catch (const DesignStopped &stop) {
+        ending = "design-stopped";
+        message = stop.message;
+    }
+    report_end(message);
+}
+
+} // namespace
+
+int main(int argc, char **argv)
+{
+    arguments.assign(argv, argv + argc);
+    Board::argc = argc;
+    Board::argv = argv;
+    signal(SIGTERM, [](int) { is_told_to_stop = true; });
+    setlinebuf(stdout);
+    try {
+        std::make_unique<Run>()->to_the_end();
+    } catch (const std::exception &error) {
+        fprintf(stderr, "%s\n", error.what());
+        return 1;
+    }
+    return 0;
+}

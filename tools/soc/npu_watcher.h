@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT
+ *
+ * Finds the accesses that the NPU takes, from its Wishbone signals in each cycle.
+ */
+#ifndef NPU_WATCHER_H
+#define NPU_WATCHER_H
+
+#include <cstdint>
+
+struct Access {
+    uint64_t cycle; /* of the request */
+    bool write;
+    uint32_t offset, select, value;
+};
+
+class NpuWatcher
+{
+  public:
+    Access access = {};
+    bool waiting = false; /* for the acknowledge of `access` */
+    bool has_answered = false;
+    /* The acknowledge has stayed high for a cycle in which it answered nothing. */
+    bool has_long_ack = false;
+
+    /* True if `access` is acknowledged in this cycle. */
+    bool step(bool requested, bool ack, const Access &bus)
+    {
+        bool is_old_ack = ack && had_ack && !answers_at_once;
+
+        had_ack = ack;
+        has_long_ack |= is_old_ack;
+        if (is_old_ack)
+            return false;
+        if (requested && !(waiting && was_requested)) {
+            access = bus;
+            waiting = true;
+            answers_at_once |= ack && !has_answered;
+        }
+        was_requested = requested;
+        if (!waiting || !ack)
+            return false;
+        if (!access.write)
+            access.value = bus.value;
+        waiting = false;
+        has_answered = true;
+        return true;
+    }
+
+  private:
+    bool had_ack = false, was_requested = false;
+    bool answers_at_once = false; /* its acknowledge is combinational */
+};
+
+#endif

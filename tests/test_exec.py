@@ -208,7 +208,7 @@ def test_the_monitor_can_call_a_program_twice(npu, program, tmp_path):
     source = program("""int data = 20, bss;
         int main(void) { printf("%p\\n", (void *)&data); exit(++data + ++bss); }""")
     assert npu("image", source, "-o", "user.bin", "--target", "monitor").status == 0
-    npu("exec", "user.bin").refused("0x80100000", "monitor")
+    npu("exec", "user.bin", "--boot", "opensbi").refused("0x80100000", "monitor")
     monitor = assemble(tmp_path, f"""
         li sp, 0x807ffff0; li s0, 5; li s11, 6; li gp, 7; li s1, 0x80100000; jalr s1; jalr s1
         li t0, 0x807ffff0; sub a1, sp, t0; add a0, a0, a1; add a0, a0, s0; add a0, a0, s11

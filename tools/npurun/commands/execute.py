@@ -10,7 +10,7 @@ from ..definitions import BOARD_RAM_END
 from ..diagnose.outcome import run_program
 from ..emulator import console
 from ..emulator.command_line import Program
-from ..formats import files
+from ..formats import files, images
 from ..profile.advice import show_advice
 from ..profile.show import show_profile
 from ..report import Failure, Report, say
@@ -23,7 +23,7 @@ SECONDS = 30
 
 def add_arguments(parser: Parser) -> None:
     parser.add_argument("inputs", nargs="+", type=Path, metavar="FILE",
-                        help=".c, .cpp, .S, .h and .ld files, or one .elf or .bin")
+                        help=".c, .cpp, .S, .h and .ld files, or one file that `image` wrote")
     view.add_run_arguments(parser)
     add_setup(parser)
     parser.set_defaults(has_own_files=True)
@@ -31,7 +31,8 @@ def add_arguments(parser: Parser) -> None:
 
 def _prepare(inputs: list[Path], build: Build, machine: Machine, folder: Path) -> Program:
     given = [*inputs, *build.driver]
-    ready = [path for path in given if path.suffix.lower() in (".elf", ".bin", ".out", "")]
+    ready = [path for path in given if path.suffix.lower() in (".elf", ".bin", ".out", "")
+             or images.is_text_image(path)]
     if ready and (len(given) > 1 or build.cflags or build.sanitize or machine.guard_stores):
         raise Failure("usage", f"{ready[0]} is already built, so it takes no more files or flags")
     if not ready:

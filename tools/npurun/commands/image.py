@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""image: a raw program for the course's board or its monitor."""
+"""image: a program for the course's board or its monitor."""
 
 import argparse
 import re
@@ -9,7 +9,7 @@ from pathlib import Path
 from ..build import guest, toolchain
 from ..calibration import loops
 from ..definitions import ABI, BOARD_RAM_END, HARDWARE, RAM_BASE, START_ADDRESSES
-from ..formats import files
+from ..formats import files, images
 from ..report import Failure, Report, say
 from .arguments import RESULT_SUFFIXES, Parser, add_build, add_depths, depths_of
 
@@ -46,8 +46,9 @@ def timer(text: str) -> str:
 def add_arguments(parser: Parser) -> None:
     add = parser.add_argument
     add("inputs", nargs="*", type=Path, metavar="FILE", help=".c, .cpp, .S and .h files")
-    parser.writes(add("-o", "--output", type=Path, metavar="OUT.bin", required=True),
-                  *RESULT_SUFFIXES)
+    parser.writes(add("-o", "--output", type=Path, metavar="OUT", required=True,
+                      help=".elf, .hex for $readmemh, .coe, .s for the monitor's F command, "
+                      "or else raw bytes (.bin)"), *RESULT_SUFFIXES, ".elf", ".s")
     add("--target", choices=["board", "monitor"], default="board",
         help="a raw image (default), or a program for the course's monitor")
     add("--isa", choices=["rv32i", "rv32im"], default="rv32i", help="default: rv32i")
@@ -75,6 +76,14 @@ def _instructions(elf: Path) -> dict[str, str]:
     return dict(sorted(used.items()))
 
 
+def _check_assembly_output(output: Path, target: str) -> None:
+    if images.is_source(output):
+        raise Failure("usage", f"will not overwrite {output}, because `image` did not write it")
+    if output.suffix.lower() == ".s" and target != "monitor":
+        raise Failure("usage", f"{output} would be for the monitor's F command, so add "
+                      "--target monitor, or name a .bin")
+
+
 def run(arguments: argparse.Namespace, report: Report) -> None:
     if arguments.board and arguments.isa != "rv32i":
         raise Failure("usage", "--board means --isa rv32i, so they cannot differ")
@@ -86,6 +95,8 @@ def run(arguments: argparse.Namespace, report: Report) -> None:
                       "--timer cycle or --timer ADDRESS")
     if not arguments.calibrate and not arguments.inputs:
         raise Failure("usage", "name a FILE to build, or give --calibrate")
+    _check_assembly_output(arguments.output, arguments.target)
+    start, suffix = START_ADDRESSES[arguments.target], arguments.output.suffix.lower()
     with files.private_folder() as folder:
         target = guest.Target(arguments.target, arguments.isa, timer=arguments.timer or "",
                               depths=depths_of(arguments), guard_stores=arguments.guard_stores)
@@ -100,9 +111,9 @@ def run(arguments: argparse.Namespace, report: Report) -> None:
             raise Failure("bad-input", f"the board's CPU is {arguments.isa} with {csrs}, but the "
                           f"program uses {', '.join(foreign)}")
         image = guest.raw_image(elf, folder)
-    files.write_file(arguments.output, image)
+        contents = elf.read_bytes() if suffix == ".elf" else images.encode(image, suffix, start)
+    files.write_file(arguments.output, contents)
 
-    start = START_ADDRESSES[arguments.target]
     report.extra.update(size=len(image), address=start, instructions_used=list(used))
     say(f"wrote {arguments.output}: {len(image):,} bytes, to be loaded at {start:#010x}")
     print(f"The CPU needs these {len(used)} instructions:")

@@ -1,20 +1,21 @@
 # SPDX-License-Identifier: MIT
-"""Checking an .elf or a .bin that the user built, and preparing it to run."""
+"""Checking an .elf or an image that the user built, and preparing it to run."""
 
 import re
 import struct
 from pathlib import Path
 
 from elftools.common.exceptions import ELFError
-from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
 from ..definitions import ABI, BOARD_RAM_END, RAM_BASE, START_ADDRESSES
-from ..formats import files
+from ..formats import files, images
 from ..report import Failure, say
 from ..settings import Machine
+from . import elf_beside, monitor
 from .command_line import Program, Timer
 from .ram import DEFAULT_SIZE, DEVICE_TREE_ROOM, junk_pattern
+from .segments import loaded_parts
 
 ELF_MAGIC = b"\x7fELF"
 # guest/runtime/entry.S puts this marker, and then the link address, after the first word.
@@ -39,33 +40,16 @@ def _ram_end(machine: Machine) -> int:
 
 def _check_place(path: Path, start: int, end: int, machine: Machine) -> None:
     expected = START_ADDRESSES[machine.boot]
-    if start != expected:
+    if start != expected and (start, machine.boot) != (monitor.START, "bare"):
         advice = {START_ADDRESSES["bare"]: "; run it with --boot bare",
                   START_ADDRESSES["opensbi"]: "; run it with --boot opensbi",
-                  START_ADDRESSES["monitor"]: "; it is a program for the course's monitor"}
+                  START_ADDRESSES["monitor"]: "; it is a program for the course's monitor, so "
+                                              "run it with --boot bare"}
         raise Failure("bad-input", f"{path} is linked for {start:#010x}, but --boot {machine.boot} "
                       f"expects {expected:#010x}{advice.get(start, '')}")
     if end > _ram_end(machine):
         raise Failure("bad-input", f"{path} reaches {end:#010x}, past the end of RAM at "
                       f"{_ram_end(machine):#010x}")
-
-
-def _loaded_parts(path: Path, elf: ELFFile) -> list[tuple[int, bytes, int]]:
-    """Address, contents and size in memory of each segment, without the file's own headers."""
-    sections = [section for section in elf.iter_sections()
-                if section["sh_flags"] & SH_FLAGS.SHF_ALLOC and section["sh_size"]]
-    parts = []
-    for segment in elf.iter_segments():
-        if segment["p_type"] != "PT_LOAD" or not segment["p_memsz"]:
-            continue
-        if segment["p_offset"] + segment["p_filesz"] > path.stat().st_size:
-            raise ELFError("it is cut short")
-        inside = [section["sh_addr"] for section in sections if segment.section_in_segment(section)]
-        if sections and not inside:
-            continue
-        skip = min(inside, default=segment["p_vaddr"]) - segment["p_vaddr"]
-        parts.append((segment["p_paddr"] + skip, segment.data()[skip:], segment["p_memsz"] - skip))
-    return parts
 
 
 def _stack(elf: ELFFile) -> range:
@@ -74,6 +58,14 @@ def _stack(elf: ELFFile) -> range:
             for name in ("__stack_bottom", "__stack_top")
             for symbol in table.get_symbol_by_name(name) or []]
     return range(*ends) if len(ends) == 2 else range(0)
+
+
+def _raw_program(image: Path, start: int, elf: Path | None, machine: Machine,
+                 folder: Path) -> Program:
+    if start == monitor.START:
+        image = monitor.with_caller(image.read_bytes(), machine, folder)
+    return Program(image, elf, may_use_meter=END_SPIN not in image.read_bytes(),
+                   timer=_timer(image))
 
 
 def from_elf(path: Path, machine: Machine, folder: Path) -> Program:
@@ -85,7 +77,7 @@ def from_elf(path: Path, machine: Machine, folder: Path) -> Program:
                 raise Failure("bad-input", f"{path} is for {elf.elfclass}-bit "
                               f"{elf.get_machine_arch()}; expected a program for 32-bit RISC-V, "
                               f"linked at {expected:#010x}")
-            parts, entry = _loaded_parts(path, elf), elf["e_entry"]
+            parts, entry = loaded_parts(path, elf), elf["e_entry"]
             stack = _stack(elf) if machine.junk_seed is not None else range(0)
     except (ELFError, OSError, ValueError, OverflowError, AssertionError) as error:
         raise Failure("bad-input", f"{path} is not a whole ELF file: {error}") from None
@@ -106,6 +98,11 @@ def from_elf(path: Path, machine: Machine, folder: Path) -> Program:
         for address, data in filled:
             image.seek(address - start)
             image.write(data)
+    if start == monitor.START:
+        if entry != start:
+            raise Failure("bad-input", f"{path} has its entry point at {entry:#010x}, but a "
+                          f"program for the monitor is called at {start:#010x}")
+        return _raw_program(flat, start, path, machine, folder)
     if entry == start:
         return Program(flat, path, timer=_timer(flat))
     if machine.boot == "opensbi":
@@ -120,13 +117,18 @@ def from_file(path: Path, machine: Machine, folder: Path) -> Program:
         head = file.read(12)
     if head.startswith(ELF_MAGIC):
         return from_elf(path, machine, folder)
-    if path.suffix.lower() != ".bin":
+    raw = path
+    if images.is_text_image(path):
+        raw = folder / "decoded.bin"
+        raw.write_bytes(images.decode(path))
+        head = raw.read_bytes()[:12]
+    elif path.suffix.lower() != ".bin":
         raise Failure("bad-input", f"cannot run {path}: it is not an ELF file, and its name does "
-                      "not end in .bin, .c or .S")
+                      "not end in .bin, .hex, .coe, .c or .S")
     if not head:
         raise Failure("bad-input", f"{path} is empty")
     start = START_ADDRESSES[machine.boot]
     if len(head) == 12 and head[4:8] == LINK_MAGIC:
         start = struct.unpack("<I", head[8:])[0]
-    _check_place(path, start, start + path.stat().st_size, machine)
-    return Program(path, None, may_use_meter=END_SPIN not in path.read_bytes(), timer=_timer(path))
+    _check_place(path, start, start + raw.stat().st_size, machine)
+    return _raw_program(raw, start, elf_beside.find(path, raw.read_bytes(), start), machine, folder)

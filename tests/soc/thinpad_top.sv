@@ -89,11 +89,11 @@ module thinpad_top (
   end
 
   // After a write, the NPU's acknowledge stays high for a second cycle, which must be ignored.
-  assign done = (to_ram || to_uart || bypasses_npu) && age == 2
-             || npu_ack && (strobe || takes_second_ack && !fetching);
+  wire npu_answers = npu_ack && (strobe || takes_second_ack && !fetching);
+  assign done = npu_answers || (to_ram || to_uart || bypasses_npu) && age == 2;
 
   wire [31:0] npu_word = npu_unreached ? 0 : is_kept ? kept[slot] : npu_data;
-  assign read_data = to_npu ? (reads_8_bits ? npu_word & 'hff : npu_word)
+  assign read_data = to_npu || npu_answers ? (reads_8_bits ? npu_word & 'hff : npu_word)
                    : to_uart ? {18'b0, ready, 13'b0}
                    : address[22] ? ext_ram_data : base_ram_data;
 endmodule

@@ -6,7 +6,7 @@ import re
 import textwrap
 from pathlib import Path
 
-from ..build import guest, toolchain
+from ..build import guest, self_check, toolchain
 from ..calibration import loops
 from ..definitions import ABI, BOARD_RAM_END, HARDWARE, RAM_BASE, START_ADDRESSES
 from ..formats import files, images
@@ -56,6 +56,8 @@ def add_arguments(parser: Parser) -> None:
         help="where your CPU counts cycles, for npu_cycles(), regions and clocks")
     add("--calibrate", action="store_true",
         help="instead of FILEs: loops that measure your CPU, for the calibrate command")
+    add("--self-check", action="store_true",
+        help="instead of FILEs: a program that tests what NPU programs need from your CPU")
     add("--board", action="store_true", help=argparse.SUPPRESS)
     add_build(parser)
     add_depths(parser)
@@ -93,14 +95,18 @@ def run(arguments: argparse.Namespace, report: Report) -> None:
     if arguments.calibrate and not arguments.timer:
         raise Failure("usage", "--calibrate needs your CPU's timer: add --timer mtime, "
                       "--timer cycle or --timer ADDRESS")
-    if not arguments.calibrate and not arguments.inputs:
-        raise Failure("usage", "name a FILE to build, or give --calibrate")
+    if arguments.self_check and (sources or arguments.cflags or arguments.calibrate):
+        raise Failure("usage", "--self-check builds its own program, so give no FILE, --cflags or "
+                      "--calibrate")
+    if not (arguments.calibrate or arguments.self_check or arguments.inputs):
+        raise Failure("usage", "name a FILE to build, or give --calibrate or --self-check")
     _check_assembly_output(arguments.output, arguments.target)
     start, suffix = START_ADDRESSES[arguments.target], arguments.output.suffix.lower()
     with files.private_folder() as folder:
         target = guest.Target(arguments.target, arguments.isa, timer=arguments.timer or "",
                               depths=depths_of(arguments), guard_stores=arguments.guard_stores)
         elf = (loops.build(target, folder) if arguments.calibrate
+               else self_check.build(target, folder) if arguments.self_check
                else guest.user_program(sources, target, arguments.cflags, folder))
         used = _instructions(elf)
         allowed = RV32I | MULTIPLY if arguments.isa == "rv32im" else RV32I
@@ -116,5 +122,8 @@ def run(arguments: argparse.Namespace, report: Report) -> None:
 
     report.extra.update(size=len(image), address=start, instructions_used=list(used))
     say(f"wrote {arguments.output}: {len(image):,} bytes, to be loaded at {start:#010x}")
+    if arguments.self_check:
+        print("Run it on your CPU, and read the serial port. See docs/self-check.md.")
+        return
     print(f"The CPU needs these {len(used)} instructions:")
     print(textwrap.fill(" ".join(used), 80, initial_indent="  ", subsequent_indent="  "))

@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: MIT
+ *
+ * Loads and stores that follow a store to the NPU, whose acknowledge lasts two cycles. Only a CPU
+ * that runs from its instruction cache is fast enough to see the second, so each pair is in a short
+ * loop. The data is not cached in the first pass, and may be in the second.
+ */
+#ifdef NPU_GUARD_STORES
+#define GAPS 1, 2
+#define OR_GUARD "."
+#else
+#define GAPS 0, 1, 2
+#define OR_GUARD ", or build with --guard-stores."
+#endif
+
+    string shorten_ack, "The NPU acknowledges a store for two cycles, and the next access must not take the\r\n", \
+        "    second. Make it last one cycle (docs/board.md)", OR_GUARD
+
+/* Runs `access` after a store, once for each row. a3 moves on by `stride`, and a4 by one. */
+.macro after_npu_store distance, access, stride, then
+    li a2, ROWS
+1:  li a0, UNCHANGED
+    sw zero, NPU_A_BASE(npu)
+    gap \distance
+    \access
+    gap
+    \then
+    addi a3, a3, \stride
+    addi a4, a4, 1
+    addi a2, a2, -1
+    bne a2, zero, 1b
+.endm
+
+/* Sets a4 to a small number that differs for each pass and distance. */
+.macro first_value distance
+    slli a4, pass, 4
+    addi a4, a4, ROWS * \distance
+.endm
+
+.macro expect_address
+    mv a1, a3
+    expect_equal
+.endm
+
+.macro expect_low_byte
+    andi a0, a0, 0xff
+    mv a1, a4
+    expect_equal
+.endm
+
+    check "RAM load after an NPU store", shorten_ack, REACHED
+    .irp distance, GAPS
+    .pushsection .rodata
+    .balign LINE_BYTES
+8:
+    .rept ROWS
+    .word . /* its own address */
+    .balign LINE_BYTES
+    .endr
+    .popsection
+    la a3, 8b
+    after_npu_store \distance, "lw a0, 0(a3)", LINE_BYTES, expect_address
+    .endr
+
+    check "RAM store after an NPU store", shorten_ack, REACHED
+    .irp distance, GAPS
+    .pushsection .rodata
+    .balign LINE_BYTES
+8:  .space ROWS * LINE_BYTES
+    .popsection
+    la a3, 8b
+    first_value \distance
+    after_npu_store \distance, "sw a4, 0(a3)", LINE_BYTES
+    .rept ROWS
+    addi a3, a3, -LINE_BYTES
+    addi a4, a4, -1
+    lw a0, 0(a3)
+    mv a1, a4
+    expect_equal
+    .endr
+    .endr
+
+    check "NPU load after an NPU store", shorten_ack, USABLE|WIDE_WRITES
+    use_weights identity
+    npu_set NPU_L0A, 0x44434241
+    command NPU_TMUL
+    .irp distance, GAPS
+    addi a3, npu, NPU_L0C
+    li a4, 0x41
+    after_npu_store \distance, "lw a0, 0(a3)", 4, expect_low_byte
+    .endr
+
+    check "NPU store after an NPU store", shorten_ack, USABLE|WIDE_WRITES
+    use_weights identity
+    .irp distance, GAPS
+    addi a3, npu, NPU_L0A
+    first_value \distance
+    after_npu_store \distance, "sw a4, 0(a3)", 4
+    command NPU_TMUL
+    .irp row, 3, 2, 1, 0
+    addi a4, a4, -1
+    read_sum a0, \row, 0
+    expect_low_byte
+    .endr
+    .endr

@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: MIT
+"""Building the program of `image --self-check`."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from .. import paths
+from ..definitions import HARDWARE
+from . import guest
+
+SOURCES = [paths.GUEST / "selfcheck" / "self_check.S", paths.GUEST / "runtime" / "npu-abi.h"]
+# The assembler cannot read the enums of npu-map.h.
+NUMBERS = "ADDRESS CMD STATUS A_BASE B_BASE C_BASE M_ROWS L0A L0B L0C".split()
+
+
+def build(target: guest.Target, folder: Path) -> Path:
+    """Builds folder/program.elf. It does not use the driver, and guards its own stores."""
+    defines = [f"-DNPU_{name}={HARDWARE[f'NPU_{name}']}" for name in NUMBERS]
+    if target.guard_stores:
+        defines.append("-DNPU_GUARD_STORES")
+    return guest.user_program(SOURCES, replace(target, guard_stores=False), defines, folder)

@@ -35,6 +35,15 @@ extern "C" void board_cpu_cycle()
     Board::active->listener.on_cpu_cycle();
 }
 
+/* Each output of a PLL calls this at the start. */
+extern "C" void board_has_clock(double mhz)
+{
+    int &parts = Board::active->parts;
+
+    while (parts * 500.0 / Board::STEP < mhz || 1000 * Board::STEP % parts)
+        parts++;
+}
+
 /* For a stand-in of the UART's transmitter. */
 extern "C" void board_send_byte(int byte)
 {

@@ -46,6 +46,7 @@ class Board
     Vtop top{&context};
     Sram rams[2];
     uint64_t now = 0;
+    int parts = 1; /* of a STEP, so that the fastest clock has at most one edge in each */
     BoardListener &listener;
 
     explicit Board(BoardListener &listener) : listener(listener)
@@ -69,16 +70,20 @@ class Board
         top.reset_btn = now > 0 && now < RESET_TIME;
         top.clk_50M = now / STEP % 2;
         /* Its edges are moved to those of clk_50M, which halves the work. */
-        slow_phase += 2 * 11059200;
+        slow_phase += part == 0 ? 2 * 11059200 : 0;
         if (slow_phase >= 1000000000 / STEP) {
             slow_phase -= 1000000000 / STEP;
             top.clk_11M0592 ^= 1;
         }
-        context.time(now);
+        top.picoseconds = 1000 * now + 1000 * STEP * part / parts;
+        context.time(top.picoseconds / 1000);
         active = this;
         Verilated::threadContextp(&context);
         top.eval();
-        now += STEP;
+        if (++part == parts) {
+            part = 0;
+            now += STEP;
+        }
         top.base_ram_read =
             step_ram(0, {top.base_ram_addr, top.base_ram_be_n, top.base_ram_ce_n, top.base_ram_oe_n,
                          top.base_ram_we_n, top.base_ram_written});
@@ -88,6 +93,7 @@ class Board
 
   private:
     uint32_t slow_phase = 0;
+    int part = 0;
 
     uint32_t step_ram(int which, const SramPins &pins)
     {

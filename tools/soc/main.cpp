@@ -250,9 +250,10 @@ void Run::report_end(const std::string &message)
         fprintf(stderr, "%s\n", message.c_str());
     fprintf(events,
             "{\"ending\":\"%s\",\"cycles\":%lu,\"progress_cycle\":%lu,\"read_cycle\":%lu,"
+            "\"nanoseconds\":%lu,"
             "\"reads\":[%s],\"polls\":%lu,\"has_long_ack\":%d,\"waiting\":%s,\"comparison\":%s}\n",
             difference_cycle ? "difference" : ending, cycle, progress_cycle, read_cycle,
-            addresses.c_str(), polls, watcher.has_long_ack,
+            board.now - Board::RESET_TIME, addresses.c_str(), polls, watcher.has_long_ack,
             watcher.waiting ? access_json(watcher.access).c_str() : "null",
             comparison ? comparison->json().c_str() : "null");
     fflush(events);
@@ -275,7 +276,7 @@ void Run::to_the_end()
 #if VM_TRACE
             waves.dump(board.context.time());
 #endif
-            if (!has_cpu_clock && board.top.clk_50M)
+            if (!has_cpu_clock && board.top.picoseconds % 20000 == 10000) /* clk_50M rose */
                 on_cpu_cycle();
             if (!board.in_reset())
                 step_serial();

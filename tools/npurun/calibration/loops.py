@@ -23,6 +23,7 @@ from ..definitions import CPU_LIMITS, HARDWARE
 Item = TypeVar("Item")
 
 SOURCE = paths.GUEST / "calibration" / "calibration.S"
+SOURCE_WITHOUT_TIMER = paths.GUEST / "calibration" / "marks.S"
 CHECK_STEP = 1009  # a line's check is its cycles plus this times the number of lines so far
 
 # Words of code. Most programs have short loops; the long ones exceed each size of cache in turn.
@@ -138,5 +139,6 @@ def build(target: guest.Target, folder: Path) -> Path:
     header = folder / "calibration_loops.h"
     header.write_text("".join(f"#define {macro} {value}\n" for macro, value in definitions.items())
                       + _code(target.isa))
-    return guest.user_program([SOURCE, header, paths.GUEST / "runtime" / "npu-abi.h"], target, [],
+    source = SOURCE if target.timer else SOURCE_WITHOUT_TIMER
+    return guest.user_program([source, header, paths.GUEST / "runtime" / "npu-abi.h"], target, [],
                               folder)

@@ -10,9 +10,10 @@ from ..build import guest
 from ..calibration import description, log, loops
 from ..calibration.counts import count, plain_description
 from ..calibration.fit import ALU, Candidate, fit
+from ..calibration.soc import time_loops
 from ..formats import files
 from ..report import Failure, Report, say
-from .arguments import Parser
+from .arguments import Parser, add_soc, flags, identifier, soc_of
 
 # Errors above these are a bad fit.
 TYPICAL_ERROR_LIMIT = 0.08
@@ -29,7 +30,8 @@ def megahertz(text: str) -> float:
 
 def add_arguments(parser: Parser) -> None:
     add = parser.add_argument
-    add("log", type=Path, metavar="LOG", help="what an image from `image --calibrate` printed")
+    add("log", type=Path, nargs="?", metavar="LOG",
+        help="what an image from `image --calibrate` printed")
     parser.writes(add("-o", "--output", type=Path, metavar="OUT.ini",
                       help="default: standard output"))
     add("--mhz", type=megahertz, metavar="N", help="the CPU's clock, so that results give times")
@@ -40,6 +42,14 @@ def add_arguments(parser: Parser) -> None:
                  help="LOG is a CSV file, and this column has the cycles from mark to mark")
     parser.needs("--column", image)
     parser.needs("--image", column)
+    add_soc(parser)
+    add = parser.add_argument
+    parser.needs("--soc",
+                 add("--isa", choices=list(loops.KINDS),
+                     help="with --soc: rv32im also times multiplication and division"),
+                 add("--rtl-top", type=identifier, metavar="MODULE", help="default: npu_top"),
+                 add("--rtl-flags", type=flags, action="extend", default=[], metavar="FLAGS",
+                     help="more flags for Verilator"))
 
 
 def _logged_loops(path: Path, folder: Path) -> tuple[Path, list[int]]:
@@ -74,11 +84,19 @@ def _warning(cpu: Candidate, typical: float, worst: float) -> str | None:
 
 
 def run(arguments: argparse.Namespace, report: Report) -> None:
+    soc, mhz = soc_of(arguments), arguments.mhz
+    if bool(soc) == bool(arguments.log) or soc and arguments.image:
+        raise Failure("usage", "give either a LOG or --soc (see npu-run calibrate --help)")
     with files.private_folder() as folder:
-        image, cycles = (_own_loops(arguments.log, arguments.column, arguments.image)
-                         if arguments.image else _logged_loops(arguments.log, folder))
+        if soc:
+            image, cycles, simulated_mhz = time_loops(soc, arguments.isa or "rv32i", folder)
+            mhz = mhz or simulated_mhz
+        elif arguments.image:
+            image, cycles = _own_loops(arguments.log, arguments.column, arguments.image)
+        else:
+            image, cycles = _logged_loops(arguments.log, folder)
         cpu = fit(image, cycles)
-        values = description.values_of(cpu, arguments.mhz)
+        values = description.values_of(cpu, mhz)
         # The errors are those of the description as it is written, with its rounded costs.
         modelled = np.diff(count(image, plain_description(values)).marks)
     errors = modelled / cycles - 1
@@ -90,7 +108,7 @@ def run(arguments: argparse.Namespace, report: Report) -> None:
     heading = ["Fitted by npu-run calibrate.", quality]
     if warning:
         heading.append(f"Warning: {warning}.")
-    ini = description.as_ini(cpu, arguments.mhz, heading)
+    ini = description.as_ini(cpu, mhz, heading)
     if arguments.output:
         files.write_file(arguments.output, ini.encode())
         print(*description.summary(cpu), quality, sep="\n", flush=True)

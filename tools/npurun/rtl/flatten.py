@@ -63,7 +63,8 @@ def _needed(parts: list[Part], top: str, project: Project) -> list[Part]:
     libraries = set(project.libraries) - set(project.files)
     for name in filter(None, definitions):
         own = [part for part in definitions[name] if part.lines[0].path not in libraries]
-        definitions[name] = own or definitions[name]
+        ours = [part for part in own if part.lines[0].path in project.replacements]
+        definitions[name] = ours or own or definitions[name]
     if top not in definitions:
         raise Failure("compile-error", messages.missing_top(top, project))
     uses = {part: sorted(syntax.uses(syntax.code(part.text)) & definitions.keys())
@@ -131,7 +132,8 @@ def flatten(project: Project, top: str, stand_ins: Sequence[Path] = ()) -> Flat:
         memories.note_names(text, part.lines[0].path)
 
     lines = list(_own_lines(parts))
-    names = _short_names(list(dict.fromkeys(line.path for line in lines)), spare)
+    names = _short_names(list(dict.fromkeys(line.path for line in lines)),
+                         [*spare, *project.replacements])
     output = [memories.package()]
     expected = None
     for line in lines:

@@ -21,6 +21,7 @@ class Project:
     files: list[Path] = field(default_factory=list)
     libraries: list[Path] = field(default_factory=list)  # only for what `files` lack
     global_headers: list[Path] = field(default_factory=list)  # read before everything else
+    replacements: list[Path] = field(default_factory=list)  # of the design's own modules
     include_folders: list[Path] = field(default_factory=list)
     defines: dict[str, str] = field(default_factory=dict)
     memory_files: list[Path] = field(default_factory=list)
@@ -28,6 +29,7 @@ class Project:
     control_files: list[Path] = field(default_factory=list)  # Verilator's .vlt
     foreign: list[Path] = field(default_factory=list)  # IP, VHDL and netlists
     # These only explain errors.
+    option: str = "--rtl"  # which names the project
     without_stand_in: dict[Path, str] = field(default_factory=dict)  # IP, and the reason
     absent: list[str] = field(default_factory=list)
     vivado_projects: list[Path] = field(default_factory=list)

@@ -33,7 +33,7 @@ WARNING_FLAGS = ["-Wno-fatal", "-Wno-style", "-Wwarn-BLKSEQ", "-Wwarn-UNDRIVEN"]
 
 def _how_to_supply(module: str, project: Project) -> str:
     supply = (f"Write a Verilog module {module} with the same ports and behaviour, and add its "
-              "file with another --rtl.")
+              f"file with another {project.option}.")
     for path in project.foreign:
         kind = FOREIGN_KINDS[path.suffix.lower()]
         if path.stem.lower() == module.lower() or kind == "VHDL" and re.search(
@@ -45,15 +45,16 @@ def _how_to_supply(module: str, project: Project) -> str:
         if Path(base_name(name)).stem == module.lower():
             return f"The project lists {name}, but that file is not there."
     absent = f" The project lists files that are not there: {', '.join(project.absent[:5])}."
-    return (f"If it is your own, add its file with another --rtl. If it is Xilinx IP or a "
-            f"primitive, it has no stand-in here. {supply}{absent if project.absent else ''}")
+    return (f"If it is your own, add its file with another {project.option}. If it is Xilinx IP "
+            f"or a primitive, it has no stand-in here. {supply}{absent if project.absent else ''}")
 
 
 def missing_top(top: str, project: Project) -> str:
     is_known = any(Path(base_name(str(path))).stem == top.lower()
                    for path in [*project.foreign, *project.absent])
     return f"the RTL has no module {top}. " + (
-        _how_to_supply(top, project) if is_known else "Name your top module with --rtl-top.")
+        _how_to_supply(top, project) if is_known
+        else f"Name your top module with {project.option}-top.")
 
 
 def build_failure(log: str, paths: dict[str, Path], project: Project) -> Failure:

@@ -14,6 +14,7 @@ from .listing import SOURCE_SUFFIXES, VERILOG_SUFFIXES, Project, sources_in
 # Tools keep old copies of sources here, and empty modules in place of IP.
 GENERATED_FOLDER = re.compile(r"\..*|.*\.(runs|sim|gen|cache|hw)|(.*\.)?ip_user_files|__MACOSX")
 GENERATED_FILE = re.compile(r"\..*|.*_sim_netlist\.v")
+COPY = re.compile(r"_\d+$")  # ends the name of an IP's folder if its own was taken
 SIMULATION_SET = re.compile(r"\.srcs/sim_\d+/")
 
 
@@ -21,10 +22,10 @@ def _read_folder(root: Path, project: Project) -> None:
     found: list[Path] = []
     for folder, inner, names in os.walk(root):
         inner[:] = [name for name in inner if not GENERATED_FOLDER.fullmatch(name)]
-        ip = f"{Path(folder).name}.xci"
-        if ip in names:  # Vivado made the rest of this folder, apart from any .sv file
+        own_ip = {f"{name}.xci" for name in (Path(folder).name, COPY.sub("", Path(folder).name))}
+        if own_ip & set(names):  # Vivado made the rest of this folder, apart from any .sv file
             inner.clear()
-            names = [name for name in names if name == ip or name.endswith(".sv")]
+            names = [name for name in names if name.endswith((".xci", ".coe", ".sv"))]
         found += [Path(folder, name) for name in names if not GENERATED_FILE.fullmatch(name)]
     if not any(path.suffix.lower() in SOURCE_SUFFIXES + (".vh", ".svh") for path in found):
         vhdl = any(path.suffix.lower() in (".vhd", ".vhdl") for path in found)

@@ -16,7 +16,7 @@ from .source import Source
 def two_definitions(what: str, first: object, second: object, project: Project) -> Failure:
     instead = project.vivado_projects[0] if project.vivado_projects else "a file list (.f)"
     return Failure("compile-error", f"{what} has two different definitions:\n  {first}\n"
-                   f"  {second}\nRemove one of them, or give --rtl {instead}")
+                   f"  {second}\nRemove one of them, or give {project.option} {instead}")
 
 
 class Selection:
@@ -24,7 +24,7 @@ class Selection:
         self.project = project
         self._sources: dict[Path, Source] = {}
         self._included: dict[tuple[Path, str], Source | None] = {}
-        self._first = self._read(project.global_headers)
+        self._first = self._read([*project.global_headers, *project.replacements])
         own = self._read([*project.global_headers, *project.files])
         libraries = self._read(project.libraries)
         self._listed = own + libraries

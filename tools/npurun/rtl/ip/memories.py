@@ -12,12 +12,6 @@ BLOCK_REFUSED = {"C_INTERFACE_TYPE": "an AXI interface", "C_USE_ECC": "ECC", "C_
                  "C_EN_SLEEP_PIN": "a sleep pin"}
 
 
-def _refuse(ip: Ip, features: dict[str, str]) -> None:
-    for setting, feature in features.items():
-        if ip.has(setting):
-            raise NoStandIn(f"it uses {feature}")
-
-
 def _fill(module: Module, words: list[int], default: int, depth: int, width: int, cell: int) -> str:
     """Returns the file's name, in Verilog."""
     if not words and not default:
@@ -74,7 +68,7 @@ def _write_mode(ip: Ip, port: str) -> str:
 
 
 def block(ip: Ip, project: Project) -> Module:
-    _refuse(ip, BLOCK_REFUSED)
+    ip.refuse(BLOCK_REFUSED)
     if not (uses := BLOCK_PORTS.get(ip.number("C_MEM_TYPE"))):
         raise NoStandIn("its type of memory is unknown")
     module = Module(ip.module)
@@ -96,7 +90,7 @@ def block(ip: Ip, project: Project) -> Module:
 
 
 def distributed(ip: Ip, project: Project) -> Module:
-    _refuse(ip, {"C_PIPELINE_STAGES": "pipeline stages"})
+    ip.refuse({"C_PIPELINE_STAGES": "pipeline stages"})
     address, width, depth = (ip.number(f"C_{name}") for name in ("ADDR_WIDTH", "WIDTH", "DEPTH"))
     module = Module(ip.module)
     module.input("a", address)

@@ -40,6 +40,12 @@ class Ip:
     def has(self, name: str) -> bool:
         return self.text(name, "0").lower() not in ("0", "false", "")
 
+    def refuse(self, features: dict[str, str]) -> None:
+        """`features` has the words for each setting that the stand-in cannot model."""
+        for setting, feature in features.items():
+            if self.has(setting):
+                raise NoStandIn(f"it uses {feature}")
+
 
 def _from_xml(path: Path, contents: str) -> Ip:
     elements: dict[str, list[tuple[dict[str, str], str]]] = {}

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// The template's PLL. Every output is the input clock, as only cycles are counted.
+// The template's PLL, for a project without its .xci. Every output is the input clock.
 module pll_example (
     input  wire clk_in1,
     input  wire reset,

@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: MIT
+// Replaces the baud rate generator of the template's async.v, so that a bit takes at most 48 cycles.
+// The serialisers stay the design's own. A character still takes longer than a program needs to make
+// the next one, so a wrong status bit loses characters, as it does on the board.
+module BaudTickGen #(
+    parameter ClkFrequency = 25000000, Baud = 115200, Oversampling = 1
+) (
+    input  wire clk, enable,
+    output wire tick
+);
+  localparam int BIT = ClkFrequency / Baud < 48 ? ClkFrequency / Baud : 48;
+
+  int phase = 0;
+  assign tick = phase >= BIT;
+  always @(posedge clk) phase <= Oversampling + (!enable ? 0 : tick ? phase - BIT : phase);
+endmodule

@@ -30,7 +30,7 @@ set-up:
 
 programs: build/bin/qemu-system-riscv32 build/bin/npu-replay build/bin/npu-record \
 		build/bin/npu-describe build/bin/npu-count build/bin/npu-probe build/share/qemu/cpus \
-		images/suite-opensbi-rv32i.bin
+		build/bin/npu-course19 images/suite-opensbi-rv32i.bin
 
 build/python: scripts/install-packages.sh
 	scripts/install-packages.sh run
@@ -49,6 +49,10 @@ build/bin/npu-count: tools/cpu/count.c tools/cpu/interpreter.c guest/runtime/npu
 build/bin/npu-%: tools/replay/events.c tools/replay/trace_reader.c $(wildcard tools/*/*.h) \
 		$(MODEL) $(MODEL_HEADERS) | build/python
 	$(HOST_CC) $(CFLAGS) $(filter %.c,$^) $(MODEL_LIBRARIES) -ljansson -o $@.new
+	mv $@.new $@
+
+build/bin/npu-course19: $(wildcard tools/course19/*) guest/runtime/npu-abi.h | build/python
+	$(HOST_CC) $(CFLAGS) $(filter %.c,$^) -o $@.new
 	mv $@.new $@
 
 # QEMU looks for a CPU description by name in its data folder.

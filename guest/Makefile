@@ -74,6 +74,7 @@ plain_march = $(if $(and $(user_march),$(filter -misa-spec=2.2,$(NPU_ISA_FLAGS))
 # One command compiles and links, so any flag works. A spec file gives flags to the C++ files alone.
 user-program:
 	printf '*cc1plus:\n+ %s\n' '$(npu_cxxflags)' >$(NPU_BUILD)/c++.specs
-	$(NPU_GCC) @$(USER_INCLUDES) $(npu_flags) --specs=$(NPU_BUILD)/c++.specs $(npu_ram_end) \
+	$(call npu_linker,$(NPU_BUILD)/program.elf) \
+	    @$(USER_INCLUDES) $(npu_flags) --specs=$(NPU_BUILD)/c++.specs $(npu_ram_end) \
 	    $(npu_ldflags) $(npu_exact_lines) $(npu_guard) $(npu_sanitize) @$(USER_SOURCES) @$(USER_FLAGS) \
 	    $(plain_march) $(if $(KERNEL),$(harness_flags)) $(npu_libraries) -o $(NPU_BUILD)/program.elf

@@ -49,6 +49,10 @@ ifneq ($(and $(NPU_SANITIZE),$(filter board monitor,$(NPU_PLATFORM))),)
 $(error NPU_SANITIZE works only in the emulator, so NPU_PLATFORM must be bare or opensbi)
 endif
 
+ifeq ($(NPU_PLATFORM)-$(NPU_ISA),opensbi-course19)
+$(error NPU_ISA is course19, but a program under OpenSBI needs more instructions)
+endif
+
 npu_cache_sizes = 8 16 32 64 128 256 512 1024 2048 4096 8192 16384
 ifneq ($(filter-out $(npu_cache_sizes),$(NPU_ICACHE_WORDS))$(word 2,$(NPU_ICACHE_WORDS)),)
 $(error NPU_ICACHE_WORDS is '$(NPU_ICACHE_WORDS)', but must be a power of two from 8 to 16384)
@@ -68,6 +72,8 @@ include $(NPU_GUEST)/toolchain.mk
 
 # ---- Flags
 
+npu_course19 = $(filter course19,$(NPU_ISA))
+
 npu_defines_opensbi = -DNPU_OPENSBI
 npu_defines_board = -DNPU_BOARD $(if $(NPU_TIMER),-DNPU_TIMER $(npu_timer_define))
 npu_defines_monitor = $(npu_defines_board) -DNPU_MONITOR
@@ -78,6 +84,7 @@ npu_timer_cycle = CYCLE
 npu_cppflags = $(npu_defines_$(NPU_PLATFORM)) -I$(NPU_GUEST)/driver -I$(NPU_GUEST)/nn
 # The runtime adds to <time.h>. Its C++ headers come last, so a compiler's own are used if it has any.
 npu_cppflags += -I$(NPU_GUEST)/runtime/include -idirafter $(NPU_GUEST)/runtime/cxx
+npu_cppflags += $(if $(npu_course19),-DNPU_COURSE19)
 npu_cppflags += $(if $(NPU_POLL),-DNPU_GEMM_POLL) $(NPU_ICACHE_WORDS:%=-DNPU_GEMM_ICACHE_WORDS=%)
 npu_cppflags += $(if $(NPU_GUARD_STORES),-DNPU_GUARD_STORES)
 npu_cppflags += $(foreach depth,NPU_L0A_DEPTH NPU_L0B_DEPTH NPU_L0C_DEPTH,$($(depth):%=-D$(depth)=%))
@@ -166,15 +173,23 @@ $(NPU_BUILD)/library/%.o: $(NPU_GUEST)/% $(NPU_BUILD)/isa.flags
 
 # ---- Programs
 
-NPU_LINK_INPUTS = $(NPU_LIBRARY) $(NPU_SCRIPT) $(NPU_GUEST)/runtime/sections.ld
+npu_rewriter = $(NPU_GUEST)/../build/bin/npu-course19
+NPU_LINK_INPUTS = $(NPU_LIBRARY) $(NPU_SCRIPT) $(NPU_GUEST)/runtime/sections.ld \
+    $(if $(npu_course19),$(npu_rewriter))
+
+# $(call npu_linker,PROGRAM) is the compiler, for a command that links. See docs/course19.md.
+npu_linker = $(if $(npu_course19),$(npu_course19_linker),$(NPU_GCC))
+npu_course19_linker = NPU_AS=$(call npu_tool,as) $(NPU_GCC) \
+    -wrapper /bin/sh,$(NPU_GUEST)/course19/link.sh,$(npu_rewriter),$1
 
 # Our -march comes last. It chooses the C library, and another spelling may match none.
-NPU_LINK = $(NPU_GCC) $(npu_flags) $(npu_ram_end) $(npu_ldflags) $(filter %.o,$^) $(NPU_CFLAGS) \
-    $(NPU_LDFLAGS) $(npu_guard) $(filter -march=%,$(NPU_ISA_FLAGS)) $(npu_libraries) -o $@
+NPU_LINK = $(call npu_linker,$@) $(npu_flags) $(npu_ram_end) $(npu_ldflags) $(filter %.o,$^) \
+    $(NPU_CFLAGS) $(NPU_LDFLAGS) $(npu_guard) $(filter -march=%,$(NPU_ISA_FLAGS)) $(npu_libraries) -o $@
 
 # The board's CPU has no CSRs and no privileged instructions, and as rv32i it cannot multiply.
 npu_not_on_board = csrr|fence\.i|[ms]ret|wfi|sfence|c\.|amo|lr\.|sc\.
 npu_not_on_board_rv32i = |mul|div|rem
+npu_not_on_board_course19 = $(npu_not_on_board_rv32i)|ecall
 npu_without_timer_reads = $(if $(filter cycle,$(NPU_TIMER)),grep -Ev 'csrrs.*.cycleh?.zero$$',cat)
 
 $(NPU_BUILD)/%.bin: $(NPU_BUILD)/%.elf
@@ -192,7 +207,7 @@ npu_libc_headers = $(shell echo | $(NPU_GCC) $(NPU_LIBC) -include picolibc.h -E 
     sed -n 's|.*"\(.*\)/picolibc\.h".*|\1|p' | head -n 1)
 
 # Only flags that clangd knows too.
-npu_editor_command = $(NPU_GCC) -march=$(NPU_ISA) -mabi=ilp32 -Wall $(npu_cppflags) \
+npu_editor_command = $(NPU_GCC) -march=$(npu_march) -mabi=ilp32 -Wall $(npu_cppflags) \
     -isystem $(call npu_quote,$(npu_libc_headers)) \
     $(if $(filter $(NPU_CXX_PATTERNS),$1),$(npu_cxxflags) $(NPU_CXXFLAGS)) $(NPU_CFLAGS) -c $1
 npu_editor_entry = {"directory": $(call npu_json,$(CURDIR)), "file": "$1", \

@@ -36,12 +36,15 @@ endif
 npu_tool = $(call npu_quote,$(or $(value NPU_PREFIX),$(error $(npu_no_compiler)))$1)
 NPU_GCC = $(call npu_tool,gcc)
 
+# A course19 program is compiled as rv32i, and changed after the link.
+npu_march = $(NPU_ISA:course19=rv32i)
+
 # Compilers differ in how to allow CSR instructions and still choose the 32-bit libraries, and only
 # newer linkers warn that code and data share a segment. The first flags that link are kept.
 npu_probe = int rand(void); int main(void) { __asm__("csrr zero, mhartid"); return rand(); }
 $(NPU_BUILD)/isa.flags: $(NPU_BUILD)/library_settings
 	@for quiet in -Wl,--no-warn-rwx-segments ''; do \
-	    for isa in '$(NPU_ISA) -misa-spec=2.2' $(NPU_ISA)_zicsr $(NPU_ISA); do \
+	    for isa in '$(npu_march) -misa-spec=2.2' $(npu_march)_zicsr $(npu_march); do \
 	        flags="-march=$$isa -mabi=ilp32 $(NPU_LIBC) $$quiet"; \
 	        log=$$(echo '$(npu_probe)' | $(NPU_GCC) $$flags -x c - -o $@.elf 2>&1) || continue; \
 	        rm $@.elf; echo "$$flags" >$@; exit; \

@@ -59,6 +59,6 @@ else
 fi
 
 say "shellcheck, flake8 and mypy"
-shellcheck -x run.sh .ci/run scripts/*.sh
+shellcheck -x run.sh .ci/run scripts/*.sh guest/*/*.sh
 "$python" -m flake8 tools tests demo
 "$python" -m mypy

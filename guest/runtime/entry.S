@@ -35,6 +35,7 @@ npu_runtime_entry:
     la gp, __global_pointer$
     la tp, __tls_base
     tail _start
+    .size npu_runtime_entry, . - npu_runtime_entry
 
     .section .text.npu_runtime_stop, "ax"
     .globl npu_runtime_stop
@@ -60,3 +61,4 @@ npu_runtime_stop:
     sw a0, 0(t0)
 2:  j 2b
 #endif
+    .size npu_runtime_stop, . - npu_runtime_stop

@@ -10,6 +10,10 @@
 #define TRAP_CSR(name) m##name
 #endif
 
+#if !defined(NPU_BOARD) && !defined(NPU_COURSE19)
+#define HAS_CSRS
+#endif
+
 #define SBI_FIRMWARE_FEATURES 0x46574654
 #define SBI_FEATURE_SET 0
 #define SBI_DELEGATE_MISALIGNED 0
@@ -17,7 +21,7 @@
     .section .text._start, "ax"
     .globl _start
 _start:
-#ifndef NPU_BOARD
+#ifdef HAS_CSRS
     la t0, trap_entry
     csrw TRAP_CSR(tvec), t0
 #ifdef NPU_OPENSBI
@@ -38,7 +42,7 @@ _start:
 #endif
     tail npu_runtime_main
 
-#ifndef NPU_BOARD
+#ifdef HAS_CSRS
     .balign 4
     .word ABI_MAGIC_FATAL_HANDLER
 trap_entry:

@@ -130,7 +130,8 @@ def _cached(name: str, target: Target, key: object, goal: str, results: list[str
 def driver(target: Target) -> Path:
     """A folder with driver.a. Only the user's flags can make it depend on the platform."""
     if not target.project_cflags:
-        target = replace(target, platform="bare", timer="")
+        target = replace(target, platform="bare", timer="",
+                         isa=target.isa.replace("course19", "rv32i"))
     return _cached("driver", target, None, "driver", ["driver.a"], lambda work: {})
 
 
@@ -153,6 +154,8 @@ def project_program(name: str, sources: list[Path], target: Target, ram_end: int
                 "GENERATED": folder, "NPU_LIBRARY_BUILD": work.link("library", library(target))}
 
     inputs = [library(target) / "libnpu.a", *generated]
+    if target.isa == "course19":
+        inputs.append(paths.COURSE19)
     key = (own, cache.digest(path.read_bytes() for path in inputs), ram_end)
     return _cached(name, target, key, "program", ["program.elf"], settings) / "program.elf"
 

@@ -14,7 +14,7 @@ from .. import paths
 from ..events import Cpu
 from ..formats import files
 from ..report import Json
-from . import accessors, toolchain
+from . import accessors, course19, toolchain
 
 RA, SP, T0 = 1, 2, 5
 REGISTERS = range(32)
@@ -132,6 +132,11 @@ class Symbols:
                 return file.read(length)
         return b""
 
+    def replaced_at(self, address: int) -> int | None:
+        """If the address is in a course19 stub, the instruction that the stub replaces."""
+        stub = course19.stub_at(self._elf, address)
+        return stub.original if stub else None
+
     def extent_of(self, function: str) -> range:
         _, start, size = self._globals.get(function, ("", 0, 0))
         return range(start, start + size)
@@ -172,7 +177,7 @@ class Symbols:
         """The pc, and then an address within each call that led to it."""
         registers = list(cpu.registers)
         stack = cpu.stack
-        sites = [cpu.pc]
+        sites = [course19.site_of(self._elf, cpu.pc)]
         innermost = self._frames_at(sites[0])
         if innermost and (saving := SAVE_ROUTINE.fullmatch(innermost[0].function)):
             registers[SP] += 16 if int(saving[1]) < 4 else 64

@@ -209,7 +209,8 @@ def add_setup(parser: Parser) -> None:
     add = parser.add_argument_group("the machine").add_argument
     add("--boot", choices=["bare", "opensbi"], default="bare",
         help="M-mode (default), or S-mode under OpenSBI")
-    add("--isa", choices=["rv32im", "rv32i"], help="default: rv32im")
+    add("--isa", choices=["rv32im", "rv32i", "course19"],
+        help="default: rv32im; course19 is --board with only the monitor's 19 instructions")
     add("--board", action="store_true", help="the course's machine: rv32i and 8 MiB")
     add("--cpi", type=integer(1, MAX_CPI), metavar="N", help="cycles per instruction (default 1)")
     add("--cpu", type=Path, metavar="NAME|FILE",
@@ -232,6 +233,10 @@ def add_setup(parser: Parser) -> None:
 
 
 def setup_of(arguments: Namespace) -> Setup:
+    if arguments.isa == "course19":
+        if arguments.boot != "bare":
+            raise Failure("usage", "--isa course19 is a CPU on the board, so it needs --boot bare")
+        arguments.board = True
     if arguments.board and (arguments.boot != "bare" or arguments.isa == "rv32im"):
         raise Failure("usage", "--board means --isa rv32i and --boot bare, so they cannot differ")
     if arguments.cpu and arguments.cpi:

@@ -6,7 +6,7 @@ import re
 import textwrap
 from pathlib import Path
 
-from ..build import guest, self_check, toolchain
+from ..build import course19, guest, self_check, toolchain
 from ..calibration import loops
 from ..definitions import ABI, BOARD_RAM_END, HARDWARE, RAM_BASE, START_ADDRESSES
 from ..formats import files, images
@@ -18,6 +18,7 @@ RV32I = set("""
     lw or ori sb sh sll slli slt slti sltiu sltu sra srai srl srli sub sw xor xori unimp
 """.split())
 MULTIPLY = set("mul mulh mulhsu mulhu div divu rem remu".split())
+INSTRUCTIONS = {"rv32i": RV32I, "rv32im": RV32I | MULTIPLY, "course19": course19.INSTRUCTIONS}
 CYCLE_READ = re.compile(r"csrrs\t\w+,(cycleh?),zero")
 
 # Where a timer cannot be: the start, the size and what is there.
@@ -51,7 +52,8 @@ def add_arguments(parser: Parser) -> None:
                       "or else raw bytes (.bin)"), *RESULT_SUFFIXES, ".elf", ".s")
     add("--target", choices=["board", "monitor"], default="board",
         help="a raw image (default), or a program for the course's monitor")
-    add("--isa", choices=["rv32i", "rv32im"], default="rv32i", help="default: rv32i")
+    add("--isa", choices=["rv32i", "rv32im", "course19"], default="rv32i",
+        help="default: rv32i; course19 is only the 19 instructions that the monitor needs")
     add("--timer", type=timer, metavar="mtime|cycle|ADDRESS",
         help="where your CPU counts cycles, for npu_cycles(), regions and clocks")
     add("--calibrate", action="store_true",
@@ -87,7 +89,7 @@ def _check_assembly_output(output: Path, target: str) -> None:
 
 
 def run(arguments: argparse.Namespace, report: Report) -> None:
-    if arguments.board and arguments.isa != "rv32i":
+    if arguments.board and arguments.isa == "rv32im":
         raise Failure("usage", "--board means --isa rv32i, so they cannot differ")
     sources = [*arguments.inputs, *arguments.driver]
     if arguments.calibrate and (sources or arguments.cflags):
@@ -109,7 +111,7 @@ def run(arguments: argparse.Namespace, report: Report) -> None:
                else self_check.build(target, folder) if arguments.self_check
                else guest.user_program(sources, target, arguments.cflags, folder))
         used = _instructions(elf)
-        allowed = RV32I | MULTIPLY if arguments.isa == "rv32im" else RV32I
+        allowed = INSTRUCTIONS[arguments.isa]
         csrs = "no CSRs"
         if target.timer == "cycle":
             allowed, csrs = allowed | {"rdcycle", "rdcycleh"}, "no CSR but cycle"

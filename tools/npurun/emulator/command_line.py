@@ -44,6 +44,8 @@ def _cpu(machine: Machine, timer: Timer | None) -> str:
         features += ["zicntr", "zifencei", *(["m"] if machine.isa == "rv32im" else [])]
     elif timer and not timer.address:
         features += ["zicntr"]
+    if machine.isa == "course19":
+        features += ["course19"]
     return ",".join(["rv32i", *(f"{feature}=on" for feature in features)])
 
 

@@ -45,7 +45,7 @@ def _seconds_allowed(products: list[Product], setup: Setup) -> float:
     total = 0.0
     for product in products:
         m, n, k = (size // 4 + 1 for size in product.shape)
-        slow = product.kernel in ("sw", "user") and setup.machine.isa == "rv32i"
+        slow = product.kernel in ("sw", "user") and setup.machine.isa != "rv32im"
         total += m * n * k * PIECE_SECONDS[product.kernel] * (NO_MULTIPLIER_SLOWDOWN if slow else 1)
     return START_SECONDS + round(total * (TRACE_SLOWDOWN if setup.probes.trace else 1))
 

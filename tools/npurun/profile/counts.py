@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from .. import events
+from ..build import course19
 from ..emulator.command_line import Program
 
 
@@ -29,11 +30,14 @@ class Counts:
         self.split: Counter[str] = Counter()
 
     def add(self, event: events.Profile) -> None:
+        # A course19 stub is part of the instruction that it replaces, and is not a call.
+        elf = self.program.symbols
         for address, kind, cycles, instructions in event.sites:
-            self.sites[address].add(Cost(cycles, instructions))
+            self.sites[course19.site_of(elf, address)].add(Cost(cycles, instructions))
             self.kinds[address] = kind
         for site, target, calls, cycles, instructions in event.calls:
-            self.calls[site, target].add(Cost(cycles, instructions, calls))
+            if not course19.stub_at(elf, site) and not course19.stub_at(elf, target):
+                self.calls[site, target].add(Cost(cycles, instructions, calls))
         self.split.update(event.split)
 
 

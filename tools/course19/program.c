@@ -1,0 +1,181 @@
+/* SPDX-License-Identifier: MIT
+ *
+ * The file comes straight from the linker, so its tables are trusted.
+ */
+#include "program.h"
+
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+void fail(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    fputs("course19: error: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    exit(EXIT_FAILURE);
+}
+
+static void map_file(Program *program, const char *path)
+{
+    int file = open(path, O_RDWR);
+    struct stat status;
+
+    if (file < 0 || fstat(file, &status))
+        fail("cannot open %s: %m", path);
+    program->file = mmap(NULL, status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    close(file);
+    program->header = (const Elf32_Ehdr *)program->file;
+    if (program->file == MAP_FAILED || (size_t)status.st_size < sizeof(Elf32_Ehdr) ||
+        memcmp(program->file, ELFMAG, SELFMAG) != 0 || program->file[EI_CLASS] != ELFCLASS32 ||
+        program->header->e_machine != EM_RISCV || program->header->e_type != ET_EXEC)
+        fail("the linker's output is not an ELF program for 32-bit RISC-V");
+    if (program->header->e_flags & EF_RISCV_RVC)
+        fail("the program has compressed instructions, which cannot be replaced");
+    program->sections = (const Elf32_Shdr *)(program->file + program->header->e_shoff);
+}
+
+static const char *name_of(const Program *program, const Elf32_Sym *symbol)
+{
+    return program->names + symbol->st_name;
+}
+
+static bool is_in_code(const Program *program, const Elf32_Sym *symbol)
+{
+    return symbol->st_shndx < program->header->e_shnum &&
+           program->sections[symbol->st_shndx].sh_type == SHT_PROGBITS &&
+           program->sections[symbol->st_shndx].sh_flags & SHF_EXECINSTR;
+}
+
+/* The assembler puts a symbol $x where instructions begin, and $d where data begins. */
+typedef struct {
+    const Elf32_Sym *symbol;
+    bool is_code;
+} Mark;
+
+static int compare(uint32_t a, uint32_t b)
+{
+    return (a > b) - (a < b);
+}
+
+/* Of two marks at one address, the later in the file's table decides. */
+static int compare_marks(const void *a, const void *b)
+{
+    const Elf32_Sym *first = ((const Mark *)a)->symbol, *second = ((const Mark *)b)->symbol;
+    int order = compare(first->st_value, second->st_value);
+
+    return order ? order : (first > second) - (first < second);
+}
+
+static void add_sites(Program *program, const Elf32_Sym *start, uint32_t end)
+{
+    size_t count = (end - start->st_value) / 4;
+    uint32_t *words = program_contents(program, start);
+
+    if (!count || start->st_value % 4)
+        return;
+    program->sites = realloc(program->sites, (program->site_count + count) * sizeof(Site));
+    if (!program->sites)
+        fail("out of memory");
+    for (size_t i = 0; i < count; i++) {
+        program->sites[program->site_count++] =
+            (Site){start->st_value + 4 * i, &words[i], decode(words[i]), ALL_REGISTERS};
+    }
+}
+
+static void find_sites(Program *program)
+{
+    Mark *marks = calloc(program->symbol_count + 1, sizeof(Mark));
+    size_t count = 0;
+
+    if (!marks)
+        fail("out of memory");
+    for (size_t i = 0; i < program->symbol_count; i++) {
+        const Elf32_Sym *symbol = &program->symbols[i];
+        const char *name = name_of(program, symbol);
+        bool is_code = !strcmp(name, "$x") || !strncmp(name, "$xrv", 4);
+
+        if (is_in_code(program, symbol) && (is_code || !strcmp(name, "$d")))
+            marks[count++] = (Mark){symbol, is_code};
+    }
+    if (!count)
+        fail("the program has no symbols to tell its code from its data; do not strip them");
+    qsort(marks, count, sizeof(Mark), compare_marks);
+    for (size_t i = 0; i < count; i++) {
+        const Elf32_Shdr *section = &program->sections[marks[i].symbol->st_shndx];
+        uint32_t end = section->sh_addr + section->sh_size;
+
+        if (i + 1 < count && marks[i + 1].symbol->st_value < end)
+            end = marks[i + 1].symbol->st_value;
+        if (marks[i].is_code && marks[i].symbol->st_value < end)
+            add_sites(program, marks[i].symbol, end);
+    }
+    free(marks);
+}
+
+void program_open(Program *program, const char *path)
+{
+    *program = (Program){0};
+    map_file(program, path);
+    for (int i = 0; i < program->header->e_shnum; i++) {
+        const Elf32_Shdr *section = &program->sections[i];
+
+        if (section->sh_type == SHT_SYMTAB) {
+            program->symbols = (const Elf32_Sym *)(program->file + section->sh_offset);
+            program->symbol_count = section->sh_size / sizeof(Elf32_Sym);
+            program->names = program->file + program->sections[section->sh_link].sh_offset;
+        }
+    }
+    find_sites(program);
+}
+
+const Elf32_Sym *program_symbol(const Program *program, const char *name)
+{
+    for (size_t i = 0; i < program->symbol_count; i++) {
+        const Elf32_Sym *symbol = &program->symbols[i];
+
+        if (symbol->st_shndx != SHN_UNDEF && !strcmp(name_of(program, symbol), name))
+            return symbol;
+    }
+    return NULL;
+}
+
+static int compare_with_site(const void *address, const void *site)
+{
+    return compare(*(const uint32_t *)address, ((const Site *)site)->address);
+}
+
+const Site *program_site(const Program *program, uint32_t address)
+{
+    return bsearch(&address, program->sites, program->site_count, sizeof(Site), compare_with_site);
+}
+
+uint32_t *program_contents(const Program *program, const Elf32_Sym *symbol)
+{
+    const Elf32_Shdr *section = &program->sections[symbol->st_shndx];
+
+    return (uint32_t *)(program->file + section->sh_offset + (symbol->st_value - section->sh_addr));
+}
+
+const char *program_function_at(const Program *program, uint32_t address)
+{
+    const Elf32_Sym *best = NULL;
+
+    for (size_t i = 0; i < program->symbol_count; i++) {
+        const Elf32_Sym *symbol = &program->symbols[i];
+
+        if (is_in_code(program, symbol) && !strchr("$.", name_of(program, symbol)[0]) &&
+            symbol->st_value <= address && (!best || symbol->st_value > best->st_value))
+            best = symbol;
+    }
+    return best ? name_of(program, best) : "the program";
+}

@@ -1,0 +1,166 @@
+/* SPDX-License-Identifier: MIT */
+#include "stub.h"
+
+#include <assert.h>
+
+enum {
+    JUMP_REACH = 1 << 20,
+    BASE_SLOT = MOST_TEMPORARIES
+};
+
+static void emit(Stub *stub, Instruction instruction)
+{
+    assert(stub->length < MOST_STUB_WORDS);
+    stub->code[stub->length++] = instruction;
+}
+
+void emit_registers(Stub *stub, Operation operation, int rd, int rs1, int rs2)
+{
+    emit(stub, (Instruction){operation, rd, rs1, rs2, 0});
+}
+
+void emit_immediate(Stub *stub, Operation operation, int rd, int rs1, int32_t immediate)
+{
+    emit(stub, (Instruction){operation, rd, rs1, ZERO, immediate});
+}
+
+void emit_store(Stub *stub, Operation operation, int value, int base, int32_t offset)
+{
+    emit(stub, (Instruction){operation, ZERO, base, value, offset});
+}
+
+/* What must be added to the result of a lui to make this value. */
+static int32_t low_part(uint32_t value)
+{
+    return (int32_t)((value & 0xfff) ^ 0x800) - 0x800;
+}
+
+static int32_t high_part(uint32_t value)
+{
+    return (int32_t)(value - low_part(value));
+}
+
+void emit_constant(Stub *stub, int rd, uint32_t value)
+{
+    if (high_part(value))
+        emit_immediate(stub, LUI, rd, ZERO, high_part(value));
+    if (low_part(value) || !value)
+        emit_immediate(stub, ADDI, rd, high_part(value) ? rd : ZERO, low_part(value));
+}
+
+int emit_branch(Stub *stub, Operation operation, int rs1, int rs2)
+{
+    emit_registers(stub, operation, ZERO, rs1, rs2);
+    return stub->length - 1;
+}
+
+void land(Stub *stub, int branch)
+{
+    stub->code[branch].immediate = 4 * (stub->length - branch);
+}
+
+bool jump_reaches(uint32_t from, uint32_t to)
+{
+    return to - from + JUMP_REACH < 2 * JUMP_REACH;
+}
+
+/* Removes the highest register from the set. */
+static int take(Registers *set)
+{
+    int number = 31 - __builtin_clz(*set);
+
+    *set &= ~REGISTER(number);
+    return number;
+}
+
+/* The save area is aligned to its size, so one lui serves all its slots. */
+static int32_t slot(const Stub *stub, int number)
+{
+    return low_part(stub->save_area) + 4 * number;
+}
+
+/* Saves enough of the `others` to make `count` temporaries. */
+static void save(Stub *stub, Registers free, Registers others, int count)
+{
+    if (stub->used_stack)
+        emit_store(stub, SW, stub->base, SP, -4);
+    emit_immediate(stub, LUI, stub->base, ZERO, high_part(stub->save_area));
+    for (int i = 0; i < count; i++) {
+        stub->temporary[i] = take(free ? &free : &others);
+        if (stub->site->live & ~REGISTER(stub->constant.number) & REGISTER(stub->temporary[i])) {
+            emit_store(stub, SW, stub->temporary[i], stub->base, slot(stub, stub->saved_count));
+            stub->saved[stub->saved_count++] = stub->temporary[i];
+        }
+    }
+    /* The instruction may change sp, so the word does not stay on the stack. */
+    if (stub->used_stack) {
+        emit_immediate(stub, LW, stub->temporary[0], SP, -4);
+        emit_store(stub, SW, stub->temporary[0], stub->base, slot(stub, BASE_SLOT));
+    }
+}
+
+static Registers use_constant(Stub *stub, Registers unwanted)
+{
+    for (int i = 0; i < CONSTANTS; i++) {
+        if (!(unwanted & REGISTER(stub->constants[i].number))) {
+            stub->constant = stub->constants[i];
+            return REGISTER(stub->constant.number);
+        }
+    }
+    return 0;
+}
+
+/* From the cheapest way to the dearest: dead registers, a constant one, and saving some. To save
+ * any, one register must point to RAM. Only if none is free does that depend on sp. */
+void borrow(Stub *stub, int count, ResultTime time)
+{
+    const Instruction *it = &stub->site->instruction;
+    Registers operands = REGISTER(ZERO) | REGISTER(it->rd) | REGISTER(it->rs1) | REGISTER(it->rs2);
+    Registers free = ~stub->live_after & ~operands;
+    Registers free_rd = REGISTER(it->rd) & ~stub->site->live;
+    Registers usable_rd = time == RESULT_LAST ? free_rd : 0;
+
+    stub->result = it->rd;
+    if (__builtin_popcount(free | usable_rd) < count)
+        free |= use_constant(stub, operands | free);
+    if (__builtin_popcount(free | usable_rd) >= count) {
+        free |= usable_rd;
+        for (int i = 0; i < count; i++)
+            stub->temporary[i] = take(&free);
+        return;
+    }
+
+    Registers others = ~(operands | free | REGISTER(SP));
+
+    if (free) {
+        stub->base = take(&free);
+        save(stub, free | usable_rd, others, count);
+    } else if (free_rd) {
+        stub->base = it->rd;
+        save(stub, 0, others, count + 1);
+        stub->result = stub->temporary[count];
+    } else {
+        stub->used_stack = true;
+        stub->base = take(&others);
+        save(stub, 0, others, count);
+    }
+}
+
+void leave(Stub *stub, int32_t offset)
+{
+    bool result_elsewhere = stub->result != stub->site->instruction.rd;
+
+    if (result_elsewhere)
+        emit_store(stub, SW, stub->result, stub->base, slot(stub, BASE_SLOT));
+    for (int i = 0; i < stub->saved_count; i++)
+        emit_immediate(stub, LW, stub->saved[i], stub->base, slot(stub, i));
+    if (result_elsewhere || stub->used_stack)
+        emit_immediate(stub, LW, stub->base, stub->base, slot(stub, BASE_SLOT));
+    if (stub->constant.number != ZERO)
+        emit_constant(stub, stub->constant.number, stub->constant.value);
+
+    uint32_t from = stub->address + 4 * stub->length, to = stub->site->address + offset;
+
+    stub->too_far |= !jump_reaches(from, to);
+    emit_immediate(stub, JAL, ZERO, ZERO, (int32_t)(to - from));
+}

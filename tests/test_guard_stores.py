@@ -4,9 +4,11 @@
 import re
 
 import pytest
-from helpers import cross
+from helpers import HAS_VERILATOR_4, NEEDS_VERILATOR_5, ROOT, cross
 
 from npurun.build import guest
+from npurun.settings import Limits, Soc
+from npurun.soc import board
 
 GUARD = ["--board", "--guard-stores"]
 STORE = re.compile(r"\ts[bhw]\t")
@@ -57,6 +59,34 @@ def test_one_nop_follows_each_store_of_the_users_own_files(program, tmp_path, fl
 
 def test_a_guarded_product_is_right(multiply):
     multiply((21, 13, 18), *GUARD)
+
+
+@pytest.mark.skipif(HAS_VERILATOR_4, reason=NEEDS_VERILATOR_5)
+def test_products_are_right_on_a_cpu_that_takes_the_second_acknowledge(program, tmp_path,
+                                                                       monkeypatch):
+    source = tmp_path / program("""#include <string.h>
+        #include "npu_gemm.h"
+        #define SIZE 12
+        int8_t a[SIZE * SIZE];
+        int32_t c[3][SIZE * SIZE];
+        int main(void) {
+            for (int i = 0; i < SIZE * SIZE; i++) a[i] = (int8_t)(i * 37);
+            npu_matmul_sw(a, a, c[0], SIZE, SIZE, SIZE);
+            npu_matmul_v2(a, a, c[1], SIZE, SIZE, SIZE);
+            npu_gemm(&(npu_gemm_t){.m = SIZE, .n = SIZE, .k = SIZE, .a = a, .lda = SIZE, .b = a,
+                                   .ldb = SIZE, .c = c[2], .ldc = SIZE});
+            return !!memcmp(c[0], c[1], sizeof c[0]) + 2 * !!memcmp(c[0], c[2], sizeof c[0]);
+        }""")
+    monkeypatch.setenv("NPU_SOC_PLUSARGS", "+fault=second-ack +cycles_per_bit=4")
+
+    def status(guard):
+        target = guest.Target("board", "rv32i", guard_stores=guard)
+        image = guest.raw_image(guest.user_program([source], target, [], tmp_path), tmp_path)
+        system = Soc((ROOT / "tests/soc/soc.f",))
+        return board.run(system, image, Limits(max_cycles=1_000_000)).status
+
+    assert status(guard=True) == 0
+    assert status(guard=False) != 0
 
 
 def test_what_cannot_be_guarded_is_named(npu, program, tmp_path):

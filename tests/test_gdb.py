@@ -79,3 +79,21 @@ def test_make_gdb_does_both_ends():
     done = subprocess.run(["make", "-s", "gdb"], cwd=ROOT, capture_output=True, text=True,
                           input="break main\ncontinue\nnpu regs\ncontinue\nquit\n", timeout=300)
     assert done.returncode == 0 and "BUSY 0" in done.stdout and "-96  -38" in done.stdout
+
+
+def test_course19_stubs_are_stepped_over_and_unwound(tmp_path, program):
+    source = program("""volatile int a = 1, b = 2;
+        int main(void) {
+            a = a - b;  // HERE
+            if (a < b)
+                b = 5;
+            if (a > b)
+                b = 6;
+            *(volatile char *)(NPU_BASE + 0x100) = 1;
+            return 0;
+        }""")
+    line = marked_line(tmp_path / source)
+    commands = [f"break prog.c:{line}", "continue", *["next"] * 4, "continue", "bt", "kill"]
+    gdb, _, _ = debug(tmp_path, [source, "--isa", "course19", "--cflags=-O0"], commands)
+    assert [int(n) - line for n in re.findall(r"(?m)^(\d+)\t", gdb)][:5] == [0, 1, 2, 3, 5], gdb
+    assert re.search(rf"#1 .* main \(\) at prog.c:{line + 5}", gdb), gdb

@@ -5,7 +5,9 @@ They read the device's `state` property through QEMU's monitor, so they make no 
 whatever the guest's page tables say.
 """
 
+import importlib
 import json
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -93,3 +95,15 @@ add_command("npu weights", "Print the weights in the array.", matrix_shower("wei
 gdb.events.stop.connect(explain_stop)
 # The debug information of the project's guest code uses this name for the top folder.
 gdb.execute("set substitute-path /npu-run-source " + json.dumps(str(ROOT), ensure_ascii=False))
+
+
+def follow_stubs(event: object = None) -> None:
+    """Only a program that was built with --isa course19 needs the rest of the project's Python."""
+    if "course19_gdb" not in sys.modules and "course19_stubs" in gdb.execute(
+            "info functions -q ^course19_stubs$", to_string=True):
+        sys.path += [str(ROOT / "tools"), str(ROOT / "tools" / "gdb")]
+        importlib.import_module("course19_gdb").install()
+
+
+follow_stubs()
+gdb.events.new_objfile.connect(follow_stubs)

@@ -18,4 +18,6 @@ def build(target: guest.Target, folder: Path) -> Path:
     defines = [f"-DNPU_{name}={HARDWARE[f'NPU_{name}']}" for name in NUMBERS]
     if target.guard_stores:
         defines.append("-DNPU_GUARD_STORES")
-    return guest.user_program(SOURCES, replace(target, guard_stores=False), defines, folder)
+    # With course19, stubs would take the place of the instructions that it is meant to try.
+    plain = replace(target, isa="rv32i", guard_stores=False)
+    return guest.user_program(SOURCES, plain, defines, folder)

@@ -97,6 +97,9 @@ def run(arguments: argparse.Namespace, report: Report) -> None:
     if arguments.calibrate and not arguments.timer:
         raise Failure("usage", "--calibrate needs your CPU's timer: add --timer mtime, "
                       "--timer cycle or --timer ADDRESS")
+    if arguments.calibrate and arguments.isa == "course19":
+        raise Failure("usage", "--calibrate measures single RV32I instructions, so it cannot be "
+                      "used with --isa course19")
     if arguments.self_check and (sources or arguments.cflags or arguments.calibrate):
         raise Failure("usage", "--self-check builds its own program, so give no FILE, --cflags or "
                       "--calibrate")
@@ -111,7 +114,7 @@ def run(arguments: argparse.Namespace, report: Report) -> None:
                else self_check.build(target, folder) if arguments.self_check
                else guest.user_program(sources, target, arguments.cflags, folder))
         used = _instructions(elf)
-        allowed = INSTRUCTIONS[arguments.isa]
+        allowed = INSTRUCTIONS["rv32i" if arguments.self_check else arguments.isa]
         csrs = "no CSRs"
         if target.timer == "cycle":
             allowed, csrs = allowed | {"rdcycle", "rdcycleh"}, "no CSR but cycle"

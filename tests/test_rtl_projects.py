@@ -167,6 +167,9 @@ def test_two_definitions_are_refused(verilate, files):
     pytest.param(dict.fromkeys(["a.sv", "b/a.sv"], "typedef int t;\n" + top()), id="copied type"),
     pytest.param({"top.sv": top("", "N == 2"), "x.sv": "parameter N = 2;\nmodule x; endmodule"},
                  id="global parameter"),
+    pytest.param({"top.sv": top("logic [1:0] kind; pe p(.kind_i(kind));"), "pe.sv":
+                  "typedef enum {A, B} kind;\nmodule pe(input [1:0] kind_i); endmodule"},
+                 id="signal hides a type"),
     pytest.param({"top.sv": top("xpm_memory_spram #(.MINE(1)) m();"),
                   "x.sv": "module xpm_memory_spram #(MINE = 0); endmodule"}, id="own stand-in"),
 ])

@@ -13,12 +13,13 @@ from pathlib import Path
 
 from .. import paths
 from ..report import Failure
-from . import keywords, messages, preprocess, syntax, tools
+from . import hidden_types, keywords, messages, preprocess, syntax, tools
 from .ip import stand_ins as ip_stand_ins
 from .listing import Project
 from .memory_files import MemoryFiles
 from .preprocess import Line
 from .selection import Selection, two_definitions
+from .source import TYPE_NAME
 
 STAND_INS = paths.ROOT / "tools" / "rtl" / "stand-ins"
 
@@ -124,7 +125,11 @@ def flatten(project: Project, top: str, stand_ins: Sequence[Path] = ()) -> Flat:
     parts = _needed(list(_parts(preprocess.lines(selection))), top, project)
     memories = MemoryFiles(project)
     written = [part.text for part in parts]
+    types = {name for part in parts if not part.name
+             for name in TYPE_NAME.findall(syntax.code(part.text))}
     for part in parts:
+        if part.kind == "module" and types:
+            part.text = hidden_types.rename_signals(part.text, types)
         if part.name and part.lines[0].path.suffix.lower() in (".v", ".vh"):
             part.text = keywords.escape_names(part.text)
         part.text = memories.redirect(part.text, part.lines[0].path)

@@ -6,7 +6,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from ..report import Failure
-from .listing import SOURCE_SUFFIXES, VERILOG_SUFFIXES, Project, find, read_text
+from .listing import FOREIGN_KINDS, SOURCE_SUFFIXES, VERILOG_SUFFIXES, Project, find, read_text
 
 FOLDER_VARIABLES = {"$PSRCDIR": ".srcs", "$PGENDIR": ".gen", "$PIPUSERFILESDIR": ".ip_user_files"}
 
@@ -39,7 +39,7 @@ def _is_synthesised(file: ElementTree.Element) -> bool:
 
 def _add(file: ElementTree.Element, path: Path, project: Project) -> None:
     suffix = path.suffix.lower()
-    if "1" in _values(file, "Attr", "IsGlobalInclude"):
+    if "1" in _values(file, "Attr", "IsGlobalInclude") and suffix not in FOREIGN_KINDS:
         project.global_headers.append(path)
     elif suffix in VERILOG_SUFFIXES and (suffix not in SOURCE_SUFFIXES
                                          or "1" in _values(file, "Attr", "AutoDisabled")):

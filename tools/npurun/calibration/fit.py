@@ -39,6 +39,8 @@ ALIKE = [("shift", "alu"), ("branch", "alu"), ("jal", "branch-taken"), ("jalr", 
 ALIKE_WITHIN = 0.2  # of an ALU instruction's cost
 # An extra cost below this many cycles is noise.
 NEGLIGIBLE_COST = 0.045
+# A cache whose misses all cost less than this only explains noise.
+CHEAPEST_MISS = 0.75
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,9 @@ class Candidate:
 
     @property
     def score(self) -> float:
+        for cache in {"icache", "dcache"} & {section for section, _ in self.sizes}:
+            if all(cost < CHEAPEST_MISS for key, cost in self.costs.items() if key[0] == cache):
+                return math.inf
         keys = len(self.sizes) + len(self.costs)
         return math.log(self.error + NEGLIGIBLE_ERROR) + GAIN_PER_KEY * keys
 

@@ -30,7 +30,7 @@ set-up:
 
 programs: build/bin/qemu-system-riscv32 build/bin/npu-replay build/bin/npu-record \
 		build/bin/npu-describe build/bin/npu-count build/bin/npu-probe build/share/qemu/cpus \
-		build/bin/npu-course19 images/suite-opensbi-rv32i.bin
+		build/bin/npu-course19 build/bin/npu-expect images/suite-opensbi-rv32i.bin
 
 build/python: scripts/install-packages.sh
 	scripts/install-packages.sh run
@@ -44,6 +44,7 @@ build/bin/qemu-system-riscv32: $(QEMU_INPUTS) | build/python
 build/bin/npu-replay: tools/replay/replay.c
 build/bin/npu-record: tools/replay/record.c tools/replay/signals.c tools/replay/products.c
 build/bin/npu-probe: $(wildcard tools/probe/*.c)
+build/bin/npu-expect: tools/soc/expect.c
 build/bin/npu-describe: tools/cpu/describe.c
 build/bin/npu-count: tools/cpu/count.c tools/cpu/interpreter.c guest/runtime/npu-abi.h
 build/bin/npu-%: tools/replay/events.c tools/replay/trace_reader.c $(wildcard tools/*/*.h) \

@@ -59,10 +59,12 @@ module thinpad_top (
   assign base_ram_data = write ? write_data : 'z;
   assign ext_ram_data = write ? write_data : 'z;
 
-  wire ready;
+  wire ready, has_byte;
+  wire [7:0] received;
   serial_port serial_port (
       .clk, .reset, .send(to_uart && write && age == 1 && address[2:0] == 0),
-      .data(write_data[7:0]), .ready, .txd
+      .data(write_data[7:0]), .ready, .txd, .rxd, .has_byte, .received,
+      .take(to_uart && !write && done && address[2:0] == 0)
   );
 
   // The fault `cached-npu` keeps the words that were read, and writes through.
@@ -94,6 +96,6 @@ module thinpad_top (
 
   wire [31:0] npu_word = npu_unreached ? 0 : is_kept ? kept[slot] : npu_data;
   assign read_data = to_npu || npu_answers ? (reads_8_bits ? npu_word & 'hff : npu_word)
-                   : to_uart ? {18'b0, ready, 13'b0}
+                   : to_uart ? {18'b0, ready, 4'b0, has_byte, received}
                    : address[22] ? ext_ram_data : base_ram_data;
 endmodule

@@ -44,18 +44,6 @@ extern "C" void board_has_clock(double mhz)
         parts++;
 }
 
-/* For a stand-in of the UART's transmitter. */
-extern "C" void board_send_byte(int byte)
-{
-    Board::active->listener.on_byte(byte & 0xff);
-}
-
-/* For a stand-in of the UART's receiver, when it has room. Returns -1 if there is no byte. */
-extern "C" int board_receive_byte()
-{
-    return Board::active->listener.next_input();
-}
-
 /* The line changes at each of the ten bits of 'U'. */
 static const uint32_t SEND_U[] = {
     0x100002b7, /*    lui  t0, 0x10000   */

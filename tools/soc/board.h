@@ -21,14 +21,6 @@ struct BoardListener {
     virtual void on_cpu_cycle()
     {
     }
-    /* A stand-in for the UART passes whole bytes, which saves the time on the line. */
-    virtual void on_byte(int)
-    {
-    }
-    virtual int next_input()
-    {
-        return -1;
-    }
 };
 
 /* Thrown when the design ends the simulation. */

@@ -24,7 +24,8 @@ static std::string expected_json(const expected_t &e)
     if (e.kind > EXPECT_WRITE)
         return "null";
     return "{" + member("cycle", e.cycle) + "," + member("number", e.number) + "," +
-           member("write", e.kind == EXPECT_WRITE) + "," + member("offset", e.offset) + "," +
+           member("follows_poll", e.follows_poll) + "," + member("write", e.kind == EXPECT_WRITE) +
+           "," + member("offset", e.offset) + "," +
            (e.is_known ? member("value", e.value) : "\"value\":null") + "}";
 }
 
@@ -75,7 +76,7 @@ bool Comparison::add(const Access &actual)
         has_polled = true;
     } else if (matches(actual, ahead())) {
         matched++;
-        matched_cycle = ahead().cycle;
+        matched_last = ahead();
         coming.pop_front();
         previous = actual;
         has_polled = false;
@@ -96,14 +97,27 @@ bool Comparison::has_enough_evidence() const
     return unmatched.size() >= EVIDENCE;
 }
 
-/* A read's value may be wrong as a result of the difference, so only its place counts here. */
+/* Values may be wrong as a result of the difference, so only places count here. */
 bool Comparison::continues_with(size_t first_actual, size_t first_expected)
 {
     for (size_t i = 0; first_actual + i < unmatched.size(); i++) {
-        const Access &actual = unmatched[first_actual + i];
-        const expected_t &expected = ahead(first_expected + i);
+        if (!same_place(unmatched[first_actual + i], ahead(first_expected + i)))
+            return false;
+    }
+    return true;
+}
 
-        if (!(actual.write ? matches(actual, expected) : same_place(actual, expected)))
+/* A CPU that loses one access often loses more, so the later ones need only be in order. */
+bool Comparison::continues_later()
+{
+    size_t next = 1;
+
+    for (const Access &later : unmatched) {
+        size_t limit = next + MOST_LOST;
+
+        while (next < limit && !same_place(later, ahead(next)))
+            next++;
+        if (next++ == limit)
             return false;
     }
     return true;
@@ -115,40 +129,25 @@ const char *Comparison::cause()
         return "";
 
     const Access &actual = unmatched[0];
+    bool has_more = unmatched.size() > 1, is_in_place = same_place(actual, ahead());
+    /* A wrong address or value is followed by the access that should follow it. */
+    bool is_in_step = continues_with(1, 1) && (has_more || is_in_place);
 
-    if (previous && repeats(actual, *previous) && !same_place(actual, ahead())) {
-        bool again = unmatched.size() > 1 &&
-                     (matches(unmatched[1], ahead()) || repeats(unmatched[1], actual));
-
-        if (again || continues_with(1, 0))
-            return "repeated-access";
-    }
-    if (same_place(actual, ahead()) && continues_with(1, 1))
-        return ahead().follows_poll && !has_polled && !actual.write ? "lost-poll" : "wrong-value";
-
-    /* A CPU that loses one access often loses more, so the later ones need only be in order. A
-     * wrong address, in contrast, is followed by the access that should follow it. */
-    size_t next = 1;
-
-    if (unmatched.size() > 1 && continues_with(1, 1))
+    if (previous && repeats(actual, *previous) && !is_in_step &&
+        (!has_more || matches(unmatched[1], ahead()) || repeats(unmatched[1], actual)))
+        return "repeated-access";
+    if (!is_in_step && continues_later() && (!is_in_place || matches(actual, ahead(1))))
+        return "lost-access";
+    if (!is_in_place)
         return "";
-    for (const Access &later : unmatched) {
-        size_t limit = next + MOST_LOST;
-
-        while (next < limit &&
-               !(later.write ? matches(later, ahead(next)) : same_place(later, ahead(next))))
-            next++;
-        if (next++ == limit)
-            return "";
-    }
-    return "lost-access";
+    return ahead().follows_poll && !has_polled && !actual.write ? "lost-poll" : "wrong-value";
 }
 
 std::string Comparison::json()
 {
     return "{" + member("matched", matched) + "," +
            member("gave_up", ahead().kind == EXPECT_ANYTHING) + "," +
-           member("has_polled", has_polled) + ",\"cause\":\"" + cause() +
+           "\"matched_last\":" + expected_json(matched_last) + ",\"cause\":\"" + cause() +
            "\",\"expected\":" + expected_json(ahead()) +
            ",\"actual\":" + (unmatched.empty() ? "null" : access_json(unmatched[0])) +
            ",\"previous\":" + (previous ? access_json(*previous) : "null") + "}";

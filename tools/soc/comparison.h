@@ -19,7 +19,7 @@ class Comparison
 {
   public:
     uint64_t matched = 0;
-    uint64_t matched_cycle = 0; /* QEMU's, of the last access that matched */
+    expected_t matched_last = {0, 0, EXPECT_END};
 
     explicit Comparison(FILE *records) : records(records)
     {
@@ -43,6 +43,7 @@ class Comparison
     bool has_polled = false; /* since `previous` */
 
     bool continues_with(size_t first_actual, size_t first_expected);
+    bool continues_later();
     const char *cause();
 };
 

@@ -6,6 +6,7 @@
  */
 #include <csignal>
 #include <cstring>
+#include <fstream>
 #include <memory>
 #include <poll.h>
 #include <stdexcept>
@@ -62,14 +63,16 @@ class Run : BoardListener
     SerialReceiver receiver;
     SerialSender sender;
     double bit_time = 0;
-    bool has_stand_in_receiver = false, input_has_ended = false;
+    bool input_has_ended = false;
     uint64_t next_input_check = 0;
 
     const char *ending = nullptr;
-    uint64_t cycle = 0, cycle_time = 0, bytes = 0, polls = 0;
-    uint64_t progress_cycle = 0, difference_cycle = 0, read_cycle = 0;
+    uint64_t cycle = 0, cycle_time = 0, bytes = 0;
+    uint64_t npu_requests = 0, recent_polls = 0; /* polls since the last other access */
+    uint64_t progress_cycle = 0, difference_cycle = 0;
     uint64_t busy_time = 0, busy_cycle = 0; /* when the CPU was last seen not to wait for input */
     std::deque<uint32_t> reads;
+    std::vector<char> words_read = std::vector<char>(2 * Sram::WORDS);
     std::string line_end; /* the console's last few bytes */
 
     void on_ram(Sram::Activity activity, uint32_t index) override
@@ -80,7 +83,7 @@ class Run : BoardListener
                 progress_cycle = cycle; /* it is copying a program from the flash */
             return;
         }
-        read_cycle = cycle;
+        words_read[index] = true;
         if (reads.empty() || reads.back() != index)
             reads.push_back(index);
         if (reads.size() > KEPT_READS)
@@ -100,8 +103,7 @@ class Run : BoardListener
     }
 
     void on_npu_cycle(bool requested, bool ack, const Access &bus) override;
-    void on_byte(int byte) override;
-    int next_input() override;
+    void on_byte(int byte);
     int read_input();
     void step_serial();
     void check_limits();
@@ -126,12 +128,13 @@ void Run::on_npu_cycle(bool requested, bool ack, const Access &bus)
     Access now = bus;
 
     now.cycle = cycle;
+    npu_requests += requested && !board.in_reset();
     if (!board.in_reset() && watcher.step(requested, ack, now)) {
         const Access &access = watcher.access;
         uint64_t matched = comparison ? comparison->matched : 0;
 
         note_busy();
-        polls += !access.write && access.offset == 4;
+        recent_polls = !access.write && access.offset == 4 ? recent_polls + 1 : 0;
         if (!comparison) {
             fprintf(events, "{\"access\":%s}\n", access_json(access).c_str());
             if (access.write || access.offset != 4)
@@ -151,8 +154,11 @@ void Run::on_byte(int byte)
 {
     if (difference_cycle || board.in_reset())
         return;
-    fprintf(events, "{\"byte\":%d,\"cycle\":%lu}\n", byte, cycle);
+    fprintf(events, "{\"byte\":%d,\"cycle\":%lu,\"matched\":%lu}\n", byte, cycle,
+            comparison ? comparison->matched : 0);
+    fflush(events);
     progress_cycle = cycle;
+    recent_polls = 0;
     note_busy();
     line_end += (char)byte;
     if (line_end.size() > 32)
@@ -188,12 +194,6 @@ int Run::read_input()
     return byte;
 }
 
-int Run::next_input()
-{
-    has_stand_in_receiver = true;
-    return read_input();
-}
-
 void Run::step_serial()
 {
     auto measure = [&] {
@@ -207,8 +207,7 @@ void Run::step_serial()
     }
     if (int byte = receiver.step(board.top.txd, board.now, bit_time); byte >= 0)
         on_byte(byte);
-    if (!has_stand_in_receiver && cycle > busy_cycle + QUIET_CYCLES &&
-        board.now > busy_time + QUIET_BITS * bit_time) {
+    if (cycle > busy_cycle + QUIET_CYCLES && board.now > busy_time + QUIET_BITS * bit_time) {
         if (int byte = read_input(); byte >= 0) {
             measure();
             sender.start(byte, board.now);
@@ -227,8 +226,8 @@ void Run::check_limits()
         uint64_t next = comparison->expects_access() ? comparison->ahead().cycle : qemu_cycles;
 
         allowed = SLOWEST_CHARACTER +
-                  SLOWEST_INSTRUCTION *
-                      (std::max(next, comparison->matched_cycle) - comparison->matched_cycle);
+                  SLOWEST_INSTRUCTION * (std::max(next, comparison->matched_last.cycle) -
+                                         comparison->matched_last.cycle);
     }
     if (board.now > cycle_time + STOPPED_CLOCK)
         ending = "no-clock";
@@ -246,15 +245,16 @@ void Run::report_end(const std::string &message)
 
     for (uint32_t index : reads)
         addresses += (addresses.empty() ? "" : ",") + std::to_string(4 * index);
+    std::ofstream("words-read").write(words_read.data(), words_read.size());
     if (!message.empty())
         fprintf(stderr, "%s\n", message.c_str());
     fprintf(events,
-            "{\"ending\":\"%s\",\"cycles\":%lu,\"progress_cycle\":%lu,\"read_cycle\":%lu,"
-            "\"nanoseconds\":%lu,"
-            "\"reads\":[%s],\"polls\":%lu,\"has_long_ack\":%d,\"waiting\":%s,\"comparison\":%s}\n",
-            difference_cycle ? "difference" : ending, cycle, progress_cycle, read_cycle,
-            board.now - Board::RESET_TIME, addresses.c_str(), polls, watcher.has_long_ack,
-            watcher.waiting ? access_json(watcher.access).c_str() : "null",
+            "{\"ending\":\"%s\",\"cycles\":%lu,\"progress_cycle\":%lu,\"nanoseconds\":%lu,"
+            "\"reads\":[%s],\"npu_requests\":%lu,\"recent_polls\":%lu,\"has_long_ack\":%d,"
+            "\"waiting\":%s,\"comparison\":%s}\n",
+            difference_cycle ? "difference" : ending, cycle, progress_cycle,
+            board.now - Board::RESET_TIME, addresses.c_str(), npu_requests, recent_polls,
+            watcher.has_long_ack, watcher.waiting ? access_json(watcher.access).c_str() : "null",
             comparison ? comparison->json().c_str() : "null");
     fflush(events);
 }
@@ -289,7 +289,7 @@ void Run::to_the_end()
                 check_limits();
             if (steps % STEPS_BETWEEN_REPORTS == 0) {
                 fprintf(events, "{\"progress\":%lu,\"qemu_cycle\":%lu}\n", cycle,
-                        comparison ? comparison->matched_cycle : 0);
+                        comparison ? comparison->matched_last.cycle : 0);
                 fflush(events);
             }
         }

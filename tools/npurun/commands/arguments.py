@@ -182,8 +182,8 @@ def soc_of(arguments: Namespace) -> Soc | None:
                  "view", "sanitize"):
         if given.get(name):
             raise Failure("usage", f"--{name.replace('_', '-')} does not work with --soc")
-    if given.get("boot", "bare") != "bare":
-        raise Failure("usage", "--soc runs a board image, so it needs --boot bare")
+    if given.get("boot") == "opensbi" or given.get("isa") == "rv32im":
+        raise Failure("usage", "--soc runs a board image, which has no OpenSBI and no M extension")
     return Soc(tuple(arguments.soc), arguments.soc_top or Soc.top,
                tuple(given.get("rtl_flags", ())), _wave_of(arguments),
                given.get("rtl_top") or Soc.npu)

@@ -16,7 +16,7 @@ from ..profile.show import show_profile
 from ..report import Failure, Report, say
 from ..settings import Build, Machine
 from . import view
-from .arguments import Parser, add_setup
+from .arguments import Parser, add_setup, add_soc, soc_of
 
 SECONDS = 30
 
@@ -26,6 +26,7 @@ def add_arguments(parser: Parser) -> None:
                         help=".c, .cpp, .S, .h and .ld files, or one file that `image` wrote")
     view.add_run_arguments(parser)
     add_setup(parser)
+    add_soc(parser)
     parser.set_defaults(has_own_files=True)
 
 
@@ -48,9 +49,16 @@ def _prepare(inputs: list[Path], build: Build, machine: Machine, folder: Path) -
 
 
 def run(arguments: Namespace, report: Report) -> None:
+    soc = soc_of(arguments)
+    arguments.board |= soc is not None
     with (view.viewed_setup(arguments, arguments.inputs[0].name, report) as setup,
           files.private_folder() as folder):
         program = _prepare(arguments.inputs, setup.build, setup.machine, folder)
+        if soc:
+            from ..soc import compare  # slow to import, and most runs do not need it
+
+            compare.run(soc, program, setup, report)
+            return
         outcome = run_program(program, setup, seconds=SECONDS, output=console.to_stdout,
                               takes_input=True)
         show_profile(outcome.profile.whole(), "the whole run", setup, report)

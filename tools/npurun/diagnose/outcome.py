@@ -3,7 +3,7 @@
 
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .. import events
 from ..build.symbols import symbols_of
@@ -86,10 +86,12 @@ class Outcome:
     def findings(self) -> list[Json]:
         return self._log.counted(self._summary.finding_counts if self._summary else [])
 
-    def last_place(self) -> Json:
-        """The calls that were active when the run was stopped."""
+    def last_place(self, back: int = 0) -> Json:
+        """The calls that were active when the run was stopped, with the pc `back` bytes earlier."""
         event = self._difference or self._trap or self._summary
-        return self._symbols.stack(event.cpu).as_json() if event and event.cpu else {}
+        if not (event and event.cpu):
+            return {}
+        return self._symbols.stack(replace(event.cpu, pc=event.cpu.pc - back)).as_json()
 
     def _where_it_stopped(self) -> str:
         if not (summary := self._summary):
@@ -168,7 +170,7 @@ class Outcome:
 
 
 def run_program(program: Program, setup: Setup, *, seconds: float,
-                output: console.Output = console.to_stderr, takes_input: bool = False,
+                output: console.Output = console.to_stderr, takes_input: console.Input = False,
                 quiet: bool = False, marks: Marks = Marks(),
                 watch: Callable[[object], None] = lambda event: None) -> Outcome:
     """Findings are printed as they happen, unless `quiet`. `watch` sees every event too."""

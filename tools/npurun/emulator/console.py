@@ -5,10 +5,11 @@ Output goes through a file. A pipe could fill, and a guest that polls a stalled 
 different cycles on a busy host.
 """
 
+import contextlib
 import os
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from ..report import say
@@ -16,6 +17,7 @@ from ..report import say
 OUTPUT_LIMIT = 1 << 20
 
 Output = Callable[[bytes], None]
+Input = bool | Iterable[bytes]  # True for standard input
 
 
 def to_stdout(data: bytes) -> None:
@@ -36,14 +38,22 @@ def _may_read_stdin() -> bool:
         return False
 
 
+def standard_input() -> Iterator[bytes]:
+    # No standard input is the same as an empty one.
+    with contextlib.suppress(OSError):
+        while _may_read_stdin() and (data := os.read(0, 4096)):
+            yield data
+
+
 class Console:
-    def __init__(self, folder: Path, output: Output, takes_input: bool) -> None:
+    def __init__(self, folder: Path, output: Output, takes_input: Input) -> None:
+        self._typed = standard_input() if takes_input is True else takes_input or []
         self._output = output
         self._file = open(folder / "console", "w+b", buffering=0)
         self._room = OUTPUT_LIMIT
         self._input: int | None = None
         chardev = "file,id=console,path=console,append=on"
-        if takes_input and _may_read_stdin():
+        if takes_input:
             os.mkfifo(folder / "keyboard")
             self._input = os.open(folder / "keyboard", os.O_RDWR)
             chardev += ",input-path=keyboard"
@@ -59,13 +69,9 @@ class Console:
         if self._input is not None:
             threading.Thread(target=self._copy_input, args=[self._input], daemon=True).start()
 
-    @staticmethod
-    def _copy_input(keyboard: int) -> None:
-        try:
-            while data := os.read(0, 4096):
-                os.write(keyboard, data)
-        except OSError:
-            pass  # no standard input is the same as an empty one
+    def _copy_input(self, keyboard: int) -> None:
+        for data in self._typed:
+            os.write(keyboard, data)
 
     def relay(self) -> None:
         if self._room < 0:

@@ -19,7 +19,7 @@ from ..report import Failure
 from ..settings import Setup
 from . import command_line, debugger
 from .command_line import Program
-from .console import Console, Output, to_stderr
+from .console import Console, Input, Output, to_stderr
 
 POLL_SECONDS = 0.02
 SECONDS_TO_STOP = 10
@@ -105,7 +105,7 @@ def _deadline(seconds: float) -> Iterator[Callable[[], bool]]:
 
 
 def run(program: Program, setup: Setup, on_event: Callable[[object], None], *, seconds: float,
-        output: Output, takes_input: bool = False) -> str:
+        output: Output, takes_input: Input = False) -> str:
     """Runs the program to its end, and returns what QEMU itself printed. `seconds` is the
     time-out that suits the job, unless the user gave one."""
     machine, limits, gdb = setup.machine, setup.limits, setup.probes.debugger
@@ -114,7 +114,7 @@ def run(program: Program, setup: Setup, on_event: Callable[[object], None], *, s
                                  + (limits.max_cycles or 0) / SLOWEST_CYCLES_A_SECOND)
     with files.private_folder() as folder, ExitStack() as stack:
         console = stack.enter_context(
-            Console(folder, output, takes_input and not (gdb and gdb.attach)))
+            Console(folder, output, False if gdb and gdb.attach else takes_input))
         report, *sockets = [stack.enter_context(end) for end in socket.socketpair()]
         arguments = [*console.arguments, "-chardev", f"socket,id=report,fd={sockets[0].fileno()}",
                      *command_line.for_run(program, machine, limits.max_cycles, setup.probes,

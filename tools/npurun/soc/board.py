@@ -54,6 +54,11 @@ class BoardRun:
     accesses: list[Access] = field(default_factory=list)  # not kept if they are compared
     last_reads: list[int] = field(default_factory=list)  # addresses in the SRAMs, oldest first
     details: Json = field(default_factory=dict)  # the board's last event
+    matched_at_last_byte: int = 0  # accesses
+    words_read: bytes = b""  # 1 for each word of the SRAMs that was read
+
+    def has_read(self, address: int) -> bool:
+        return self.words_read[(address - RAM_BASE) // 4:][:1] == b"\1"
 
     @property
     def status(self) -> int | None:
@@ -94,7 +99,7 @@ def _follow(board: "subprocess.Popen[bytes]", events: Iterator[Json],
             continue
         elif "byte" in event:
             result.console.append(event["byte"])
-            result.cycles = event["cycle"]
+            result.cycles, result.matched_at_last_byte = event["cycle"], event["matched"]
             if output(bytes([event["byte"]])) is False:
                 result.ending = "refused"
                 board.terminate()
@@ -139,6 +144,8 @@ def run(soc: Soc, image: bytes, limits: Limits = Limits(), *,
             finally:
                 os.close(pipe)
                 board.kill()
+        if (folder / "words-read").exists():
+            result.words_read = (folder / "words-read").read_bytes()
     if not result.details:
         raise Failure("emulator", f"the simulated board failed (status {board.returncode})")
     return result

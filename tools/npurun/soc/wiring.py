@@ -29,7 +29,6 @@ class Wiring:
     text: str
     has_npu: bool
     has_cpu_clock: bool  # or else clk_50M is counted
-    has_serial_input: bool
     has_real_clocks: bool  # or else the PLL's frequencies are not known
 
 
@@ -67,5 +66,5 @@ def wire(design: str, soc: Soc, generics: list[str]) -> Wiring:
         lines.append(f"bind {clocked[0]} npu_run_clock_watcher npu_run_watcher "
                      f"({CLOCKED_MODULES[clocked[0]]});")
     return Wiring(TEMPLATE.read_text().replace("// DESIGN", "\n  ".join(lines)),
-                  soc.npu in modules, soc.npu in modules or bool(clocked), "rxd" in ports,
+                  soc.npu in modules, soc.npu in modules or bool(clocked),
                   "pll_example" not in modules or "npu_run_clock" in modules)

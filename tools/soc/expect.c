@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: MIT
+ *
+ * Usage: npu-expect FAST-TRACE SLOW-TRACE whole|part >RECORDS
+ *
+ * Takes the traces of one program on a very fast and a very slow CPU, and sends the accesses that
+ * every CPU must make. `part` means that the runs were cut short.
+ */
+#include <string.h>
+
+#include "../replay/trace_reader.h"
+#include "expected.h"
+
+typedef struct {
+    trace_reader_t reader;
+    NpuCore npu; /* knows which results are junk */
+} run_t;
+
+static expected_t next_access(run_t *run)
+{
+    expected_t next = {.kind = EXPECT_END};
+    NpuCore *npu = &run->npu;
+    NpuEvent event;
+
+    while (trace_next(&run->reader, &event)) {
+        const NpuAccess *access = &event.access;
+
+        if (event.type != NPU_EVENT_ACCESS) {
+            next.is_narrow = strstr(run->reader.text, "# next: only") != NULL;
+            continue;
+        }
+        npu->depths = trace_depths(&run->reader);
+        next.number = npu->count.reads + npu->count.writes;
+        npu_access(npu, access);
+        if (!access->write && access->offset / 4 == NPU_STATUS / 4) {
+            next.follows_poll = true;
+            next.is_narrow = false;
+            continue;
+        }
+        next.cycle = access->cycle;
+        next.kind = access->write ? EXPECT_WRITE : EXPECT_READ;
+        next.offset = access->offset;
+        next.value = access->write ? access->value : event.reply.value;
+        next.is_known =
+            access->write ||
+            (npu_in_l0c(npu, access->offset) &&
+             npu->l0c[npu_row_at(access->offset)].known >> npu_lane_at(access->offset) & 1);
+        break;
+    }
+    return next;
+}
+
+int main(int argc, char **argv)
+{
+    static run_t fast, slow;
+    bool has_read_junk = false;
+    expected_t next;
+
+    if (argc != 4 || !(fast.reader.file = fopen(argv[1], "r")) ||
+        !(slow.reader.file = fopen(argv[2], "r")))
+        return 1;
+    do {
+        expected_t other = next_access(&slow);
+
+        next = next_access(&fast);
+        next.is_known &= other.is_known;
+        next.follows_poll &= other.follows_poll;
+        if (next.kind != other.kind || next.offset != other.offset ||
+            (next.is_known && next.value != other.value) ||
+            (next.kind == EXPECT_END && strcmp(argv[3], "whole") != 0))
+            next.kind = EXPECT_ANYTHING;
+        /* The program may write that junk back. */
+        has_read_junk |= next.kind == EXPECT_READ && !next.is_known;
+        next.is_known &= !has_read_junk;
+    } while (fwrite(&next, sizeof next, 1, stdout) == 1 && next.kind <= EXPECT_WRITE);
+    return 0;
+}

@@ -87,6 +87,18 @@ def test_a_lost_access(on_soc):
     assert "--guard-stores" in found["hint"]
 
 
+def test_a_lost_load_from_ram(tmp_path):
+    result = run(tmp_path, "exec", ROOT / "tests/cpus/v2-32x32x32.bin", "--soc", SOC,
+                 env={**os.environ, "NPU_SOC_PLUSARGS": "+fault=second-ack"})
+    assert "load at pc 0x80000990" in difference(result, "lost-access")["summary"]
+
+
+def test_a_source_file_is_built_as_a_board_image(npu, tmp_path):
+    (tmp_path / "three.c").write_text("int main(void) { return 3; }")
+    result = npu("exec", "three.c", "--soc", SOC)
+    assert (result.status, result.out) == (3, "[exit status 3]\n"), result.err
+
+
 def test_a_repeated_access(on_soc):
     difference(on_soc("r", fault="repeat"), "repeated-access", "IN A ROW")
 

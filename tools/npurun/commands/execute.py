@@ -2,6 +2,7 @@
 """exec: the user's own program."""
 
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from ..build import guest
@@ -30,14 +31,17 @@ def add_arguments(parser: Parser) -> None:
     parser.set_defaults(has_own_files=True)
 
 
-def _prepare(inputs: list[Path], build: Build, machine: Machine, folder: Path) -> Program:
+def _prepare(inputs: list[Path], build: Build, machine: Machine, folder: Path,
+             as_image: bool = False) -> Program:
     given = [*inputs, *build.driver]
     ready = [path for path in given if path.suffix.lower() in (".elf", ".bin", ".out", "")
              or images.is_text_image(path)]
     if ready and (len(given) > 1 or build.cflags or build.sanitize or machine.guard_stores):
         raise Failure("usage", f"{ready[0]} is already built, so it takes no more files or flags")
     if not ready:
-        elf = guest.user_program(given, machine.target(), list(build.cflags), folder,
+        # A real design has neither the meter nor the device that ends QEMU.
+        target = replace(machine.target(), platform="board") if as_image else machine.target()
+        elf = guest.user_program(given, target, list(build.cflags), folder,
                                  BOARD_RAM_END if machine.board else None, sanitize=build.sanitize)
         # QEMU's own loader would clear .bss, which the board's does not.
         if not machine.board and not any(path.suffix == ".ld" for path in given):
@@ -53,7 +57,7 @@ def run(arguments: Namespace, report: Report) -> None:
     arguments.board |= soc is not None
     with (view.viewed_setup(arguments, arguments.inputs[0].name, report) as setup,
           files.private_folder() as folder):
-        program = _prepare(arguments.inputs, setup.build, setup.machine, folder)
+        program = _prepare(arguments.inputs, setup.build, setup.machine, folder, bool(soc))
         if soc:
             from ..soc import compare  # slow to import, and most runs do not need it
 

@@ -98,13 +98,20 @@ class Diagnosis:
         previous = self._state["previous"]
         return bool(previous and previous["write"] and self._run.details["has_long_ack"])
 
-    def _hint_for_a_wrong_access(self) -> str:
+    def _look_for_a_loss_in_ram(self, found: Difference) -> None:
         """A load or store in RAM can be lost too. Only its result then shows."""
         store = self._follows_long_ack() and self._reference.at_access(self._state["matched_last"])
-        if store and instructions.uses_memory(self._reference.word_at(store.place["pc"] + 4)):
-            return (f"The NPU store before it, at pc {store.place['pc']:#010x}, is directly "
-                    f"followed by a load or store, which may have been lost. {SECOND_ACK}")
-        return SELF_CHECK
+        if not store:
+            return
+        pc, word_at = store.place["pc"], self._reference.word_at
+        if instructions.uses_memory(word_at(pc + 4)):
+            found.hint = (f"The NPU store before it, at pc {pc:#010x}, is directly followed by a "
+                          f"load or store, which may have been lost. {SECOND_ACK}")
+        if (self._expected and self._expected["offset"] == self._state["actual"]["offset"]
+                and instructions.stores_what_it_loads(word_at(pc + 4),
+                                                      word_at(found.place.get("pc", 0)))):
+            found.cause = "lost-access"
+            found.summary = f"the load at pc {pc + 4:#010x} was lost, so its value is wrong"
 
     def _missing_access(self, cycle: int, actual: str) -> Difference:
         if self._npu_is_untouched:
@@ -139,7 +146,7 @@ class Diagnosis:
         else:
             if cause:
                 found.summary = "the CPU wrote another value"
-            found.hint = self._hint_for_a_wrong_access()
+            self._look_for_a_loss_in_ram(found)
         return found
 
     def _in_console(self) -> Difference:

@@ -14,6 +14,10 @@ def uses_memory(word: int) -> bool:
     return word & 0x7f in (LOAD, STORE)
 
 
+def stores_what_it_loads(load: int, store: int) -> bool:
+    return (load & 0x7f, store & 0x7f) == (LOAD, STORE) and load >> 7 & 31 == store >> 20 & 31
+
+
 def name_beyond_the_19(word: int) -> str | None:
     opcode, funct3 = word & 0x7f, word >> 12 & 7
     if opcode == REGISTER and word >> 25 == 1:

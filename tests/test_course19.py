@@ -96,10 +96,9 @@ def test_options_that_need_more_instructions_are_refused(npu, program):
     npu("image", "--calibrate", "--timer", "mtime", *COURSE19, "-o", "a.bin").refused("course19")
 
 
-def test_the_self_check_keeps_the_instructions_that_it_tries(npu, tmp_path):
-    for isa in ("rv32i", "course19"):
-        assert npu("image", "--self-check", "--isa", isa, "-o", f"{isa}.bin").status == 0
-    assert (tmp_path / "course19.bin").read_bytes() == (tmp_path / "rv32i.bin").read_bytes()
+def test_the_self_check_tries_the_stubs(npu):
+    assert npu("image", "--self-check", *COURSE19, "-o", "check.bin").status == 0
+    assert npu("exec", "check.bin", *COURSE19).status == 0
 
 
 def test_a_linker_script_may_put_constants_in_text(npu, tmp_path):

@@ -2,7 +2,7 @@
  *
  * Loads and stores that follow a store to the NPU, whose acknowledge lasts two cycles. Only a CPU
  * that runs from its instruction cache is fast enough to see the second, so each pair is in a short
- * loop. The data is not cached in the first pass, and may be in the second.
+ * loop.
  */
 #ifdef NPU_GUARD_STORES
 #define GAPS 1, 2
@@ -47,35 +47,40 @@
     expect_equal
 .endm
 
-    check "RAM load after an NPU store", shorten_ack, REACHED
-    .irp distance, GAPS
+.macro expect_stored
+    lw a0, 0(a3)
+    mv a1, a4
+    expect_equal
+.endm
+
+/* Points a3 at some words that are in different cache lines. Each holds its own address. */
+.macro fresh_words
     .pushsection .rodata
     .balign LINE_BYTES
 8:
     .rept ROWS
-    .word . /* its own address */
+    .word .
     .balign LINE_BYTES
     .endr
     .popsection
     la a3, 8b
-    after_npu_store \distance, "lw a0, 0(a3)", LINE_BYTES, expect_address
+.endm
+
+/* The first stride misses the data cache, and the second hits it. Either can go wrong alone. */
+    check "RAM load after an NPU store", shorten_ack, REACHED
+    .irp distance, GAPS
+    .irp stride, LINE_BYTES, 0
+    fresh_words
+    after_npu_store \distance, "lw a0, 0(a3)", \stride, expect_address
+    .endr
     .endr
 
     check "RAM store after an NPU store", shorten_ack, REACHED
     .irp distance, GAPS
-    .pushsection .rodata
-    .balign LINE_BYTES
-8:  .space ROWS * LINE_BYTES
-    .popsection
-    la a3, 8b
+    .irp stride, LINE_BYTES, 0
+    fresh_words
     first_value \distance
-    after_npu_store \distance, "sw a4, 0(a3)", LINE_BYTES
-    .rept ROWS
-    addi a3, a3, -LINE_BYTES
-    addi a4, a4, -1
-    lw a0, 0(a3)
-    mv a1, a4
-    expect_equal
+    after_npu_store \distance, "sw a4, 0(a3)", \stride, expect_stored
     .endr
     .endr
 

@@ -6,7 +6,13 @@
 #define UNCHANGED 0x600dcafe
 #define LEAST 0x80000000
 
-    string add_instruction, "Add or correct it in the CPU, or build with --isa course19."
+#ifdef NPU_COURSE19
+#define ADD_INSTRUCTION "This ran as basic instructions, so one of the 19, or forwarding, is wrong."
+#else
+#define ADD_INSTRUCTION "Add or correct it in the CPU, or build with --isa course19."
+#endif
+
+    string add_instruction, ADD_INSTRUCTION
 
 .macro operands first, second
     li a0, UNCHANGED

@@ -9,7 +9,12 @@
 
     string connect_ext_ram, "Connect ExtRAM at 0x80400000. Every program has its stack there."
     string correct_lb, "Take the byte that address bits 1:0 select, and extend its sign."
-    string correct_sb, "Shift the data and the byte enable to the byte that address bits 1:0 select."
+#ifdef NPU_COURSE19
+    string correct_sb, ADD_INSTRUCTION
+#else
+    string correct_sb, "Shift the data and the byte enable to the byte that address bits 1:0 select,\r\n", \
+        "    or build with --isa course19."
+#endif
 
 /* Some words in each SRAM that no other check uses, and so are not cached in the first pass. */
     .set words_used, 0

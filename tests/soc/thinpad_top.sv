@@ -20,9 +20,10 @@ module thinpad_top (
 );
   import faults::*;
 
-  bit takes_second_ack, caches_npu, npu_unreached, npu_hangs, reads_8_bits;
+  bit takes_second_ack, spoils_hits, caches_npu, npu_unreached, npu_hangs, reads_8_bits;
   initial begin
     takes_second_ack = has_fault("second-ack");
+    spoils_hits = has_fault("second-ack-on-hits");
     caches_npu = has_fault("cached-npu");
     npu_unreached = has_fault("npu-unreached");
     npu_hangs = has_fault("npu-hangs");
@@ -91,7 +92,10 @@ module thinpad_top (
   end
 
   // After a write, the NPU's acknowledge stays high for a second cycle, which must be ignored.
-  wire npu_answers = npu_ack && (strobe || takes_second_ack && !fetching);
+  logic [31:0] last_loaded;
+  always_ff @(posedge clk) if (to_ram && !fetching && !write && done) last_loaded <= address;
+  wire is_spoilt = spoils_hits && !write && address == last_loaded;
+  wire npu_answers = npu_ack && (strobe || (takes_second_ack || is_spoilt) && !fetching);
   assign done = npu_answers || (to_ram || to_uart || bypasses_npu) && age == 2;
 
   wire [31:0] npu_word = npu_unreached ? 0 : is_kept ? kept[slot] : npu_data;

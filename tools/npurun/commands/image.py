@@ -114,7 +114,7 @@ def run(arguments: argparse.Namespace, report: Report) -> None:
                else self_check.build(target, folder) if arguments.self_check
                else guest.user_program(sources, target, arguments.cflags, folder))
         used = _instructions(elf)
-        allowed = INSTRUCTIONS["rv32i" if arguments.self_check else arguments.isa]
+        allowed = INSTRUCTIONS[arguments.isa]
         csrs = "no CSRs"
         if target.timer == "cycle":
             allowed, csrs = allowed | {"rdcycle", "rdcycleh"}, "no CSR but cycle"

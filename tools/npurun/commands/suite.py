@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""suite: the guest's own suites, or with --driver the cases for a user's kernel."""
+"""suite: the guest's own suites, the cases for a user's kernel, or the checks of a whole design."""
 
 import shlex
 from argparse import Namespace
@@ -8,9 +8,10 @@ from pathlib import Path
 from .. import paths
 from ..formats import files
 from ..jobs.suites import run_suites
-from ..report import Report
+from ..report import Failure, Report
 from . import view
-from .arguments import Parser, add_kernel_test, add_setup, setup_of, with_folders_opened
+from .arguments import (Parser, add_kernel_test, add_setup, add_soc, setup_of, soc_of,
+                        with_folders_opened)
 
 # The options that decide how a case ends, each with its default.
 DECIDING = {"function": None, "seed": 1, "boot": "bare", "isa": None, "board": False, "cpi": None,
@@ -29,6 +30,7 @@ def add_arguments(parser: Parser) -> None:
             help="fail a kernel that computes on the CPU, or calls one of the project's"))
     parser.needs("--driver", view.add_run_arguments(parser))
     add_setup(parser)
+    add_soc(parser)
 
 
 def _command(arguments: Namespace) -> list[str]:
@@ -48,6 +50,15 @@ def _command(arguments: Namespace) -> list[str]:
 
 
 def run(arguments: Namespace, report: Report) -> None:
+    if soc := soc_of(arguments):
+        if arguments.names or arguments.driver or arguments.cflags:
+            raise Failure("usage", "suite --soc runs its own programs, so give no NAME, --driver "
+                          "or --cflags; run your own with exec --soc")
+        from ..soc import suite  # slow to import, and most runs do not need it
+
+        arguments.board = True
+        suite.run(soc, setup_of(arguments), arguments.seed, report)
+        return
     if not arguments.driver:
         # With other flags or other hardware, the two halves of the table would not be comparable.
         chose_own = arguments.cpu or arguments.cpi or arguments.cflags or arguments.rtl

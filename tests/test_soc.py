@@ -64,6 +64,11 @@ def test_what_depends_on_speed_is_not_compared(on_soc):
     assert not result.report["soc"]["compared_all_accesses"] and "only the first 7" in result.err
 
 
+def test_junk_from_ram_is_the_same_as_in_qemu(on_soc):
+    result = on_soc("u")
+    assert result.status == 0 and result.report["soc"]["compared_accesses"] == 1, result.err
+
+
 def test_a_long_computation_is_not_a_hang(on_soc):
     result = on_soc("l")
     assert result.status == 0 and result.report["cycles"] > 800_000, result.err

@@ -56,6 +56,9 @@ int main(void)
     case 'j':
         WORD(0x100) = WORD(0x3f0); /* JUNK */
         return 0;
+    case 'u':
+        WORD(0x100) = *(volatile uint32_t *)0x80500000;
+        return 0;
     case 'l':
         for (uint32_t i = 0; i < 400000; i++)
             __asm__ volatile("");

@@ -67,8 +67,10 @@ class BoardRun:
 
 
 def _ram(image: bytes) -> bytes:
+    """The junk is the same as QEMU's at each address, as a right program may send some on."""
     size = BOARD_RAM_END - RAM_BASE
-    return (image + (junk_pattern(BOARD_JUNK_SEED) * (size // JUNK_PERIOD + 1))[len(image):])[:size]
+    junk = junk_pattern(BOARD_JUNK_SEED) * (size // JUNK_PERIOD + 2)
+    return (image + junk[RAM_BASE % JUNK_PERIOD + len(image):])[:size]
 
 
 def _events(board: "subprocess.Popen[bytes]", pipe: int, seconds: float) -> Iterator[Json]:

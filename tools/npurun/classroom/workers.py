@@ -5,10 +5,10 @@ import ctypes
 import json
 import multiprocessing
 import os
+import shutil
 import signal
 import tempfile
 from collections.abc import Callable, Generator, Sequence
-from contextlib import ExitStack
 from multiprocessing.connection import wait
 from pathlib import Path
 
@@ -37,10 +37,10 @@ def _work(job: Job, folder: Path) -> None:
 
 
 class _Worker:
-    def __init__(self, number: int, job: Job) -> None:
+    def __init__(self, number: int, job: Job, parent_folder: Path) -> None:
         self.number = number
-        self._cleanup = ExitStack()
-        self._folder = self._cleanup.enter_context(files.private_folder())
+        self._folder = parent_folder / str(number)
+        self._folder.mkdir()
         self.process = multiprocessing.get_context("fork").Process(target=_work,
                                                                    args=(job, self._folder))
 
@@ -52,12 +52,12 @@ class _Worker:
         return Failure("host-error", answer["error"]) if "error" in answer else answer["result"]
 
     def close(self) -> None:
-        with self._cleanup:
-            if self.process.is_alive():
-                self.process.terminate()
-                self.process.join(SECONDS_TO_STOP)
-                self.process.kill()
-                self.process.join()
+        if self.process.is_alive():
+            self.process.terminate()
+            self.process.join(SECONDS_TO_STOP)
+            self.process.kill()
+            self.process.join()
+        shutil.rmtree(self._folder, ignore_errors=True)
 
 
 def run_all(jobs: Sequence[Job], at_once: int
@@ -65,17 +65,19 @@ def run_all(jobs: Sequence[Job], at_once: int
     """Each job's number and result, as it ends. Closing the generator stops the workers."""
     waiting = list(enumerate(jobs))[::-1]
     running: list[_Worker] = []
-    try:
-        while waiting or running:
-            while waiting and len(running) < at_once:
-                running.append(_Worker(*waiting.pop()))
-                running[-1].process.start()
-            ended = wait([worker.process.sentinel for worker in running])
-            for worker in [worker for worker in running if worker.process.sentinel in ended]:
-                answer = worker.answer()
+    # One folder holds all the others, so an interruption at any moment leaves none behind.
+    with files.private_folder() as folder:
+        try:
+            while waiting or running:
+                while waiting and len(running) < at_once:
+                    running.append(_Worker(*waiting.pop(), folder))
+                    running[-1].process.start()
+                ended = wait([worker.process.sentinel for worker in running])
+                for worker in [worker for worker in running if worker.process.sentinel in ended]:
+                    answer = worker.answer()
+                    worker.close()
+                    running.remove(worker)
+                    yield worker.number, answer
+        finally:
+            for worker in running:
                 worker.close()
-                running.remove(worker)
-                yield worker.number, answer
-    finally:
-        for worker in running:
-            worker.close()

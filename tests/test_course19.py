@@ -93,7 +93,12 @@ def test_what_cannot_be_replaced_is_refused(npu, tmp_path, text, words):
 
 def test_options_that_need_more_instructions_are_refused(npu, program):
     npu("exec", program("int main(void) {}"), *COURSE19, "--boot", "opensbi").refused("--boot bare")
-    npu("image", "--calibrate", "--timer", "mtime", *COURSE19, "-o", "a.bin").refused("course19")
+
+
+def test_the_calibration_loops_need_no_stubs(npu, tmp_path):
+    for isa in ("course19", "rv32i"):
+        assert npu("image", "--calibrate", "--timer", "mtime", "--isa", isa, "-o", isa).status == 0
+    assert (tmp_path / "course19").read_bytes() == (tmp_path / "rv32i").read_bytes()
 
 
 def test_the_self_check_tries_the_stubs(npu):

@@ -97,9 +97,6 @@ def run(arguments: argparse.Namespace, report: Report) -> None:
     if arguments.calibrate and not arguments.timer:
         raise Failure("usage", "--calibrate needs your CPU's timer: add --timer mtime, "
                       "--timer cycle or --timer ADDRESS")
-    if arguments.calibrate and arguments.isa == "course19":
-        raise Failure("usage", "--calibrate measures single RV32I instructions, so it cannot be "
-                      "used with --isa course19")
     if arguments.self_check and (sources or arguments.cflags or arguments.calibrate):
         raise Failure("usage", "--self-check builds its own program, so give no FILE, --cflags or "
                       "--calibrate")
@@ -108,7 +105,9 @@ def run(arguments: argparse.Namespace, report: Report) -> None:
     _check_assembly_output(arguments.output, arguments.target)
     start, suffix = START_ADDRESSES[arguments.target], arguments.output.suffix.lower()
     with files.private_folder() as folder:
-        target = guest.Target(arguments.target, arguments.isa, timer=arguments.timer or "",
+        # The loops use only the 19 instructions as they are, and stubs would change their times.
+        isa = arguments.isa.replace("course19", "rv32i") if arguments.calibrate else arguments.isa
+        target = guest.Target(arguments.target, isa, timer=arguments.timer or "",
                               depths=depths_of(arguments), guard_stores=arguments.guard_stores)
         elf = (loops.build(target, folder) if arguments.calibrate
                else self_check.build(target, folder) if arguments.self_check

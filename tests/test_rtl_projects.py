@@ -112,7 +112,7 @@ def test_a_vivado_project_with_everything_runs(npu, vivado_project, tmp_path):
     result = npu("exec", PROGRAM, "--rtl", vivado_project / "Lab.xpr")
     line = 1 + (tmp_path / SRCS / "new/npu_top.sv").read_bytes().split(b"assert (!")[0].count(b"\n")
     assert result.status == 123 and f"npu_top.sv:{line}:" in result.err
-    assert "compiling npu_top" not in result.err
+    assert "compiling the Verilog" not in result.err
 
 
 def test_a_backup_cannot_hide_the_design(npu, tmp_path):

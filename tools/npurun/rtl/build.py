@@ -94,7 +94,7 @@ def build(project: Project, top: str, harness: Harness, waves: bool = False) -> 
         with files.private_folder() as scratch, ThreadPoolExecutor() as pool:
             (folder / WARNINGS).write_text(_verilate(flat, project, flags, scratch), "utf-8")
             defines = harness.check_ports(scratch / "Vtop.h", top)
-            say(f"compiling {top}")
+            say("compiling the Verilog")
             runtime = pool.submit(_runtime, harness, waves)
             unit = _one_unit([*sorted(scratch.glob("*.cpp")), *harness.sources],
                              scratch / "design.cc")

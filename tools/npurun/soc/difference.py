@@ -31,6 +31,10 @@ def fetch_lines(fetches: list[Json]) -> list[str]:
             *("  " + "  ".join(filter(None, row)) for row in rows)] if rows else []
 
 
+def _names(fetches: list[Json]) -> str:
+    return " and ".join(dict.fromkeys(fetch["instruction"] for fetch in fetches))
+
+
 @dataclass
 class Difference:
     cause: str | None
@@ -183,26 +187,27 @@ class Diagnosis:
         suspects = [fetch for fetch in fetches[-PIPELINE_DEPTH:] if fetch["instruction"]]
         is_polling = details["recent_polls"] > MANY_POLLS
         pc = found.place.get("pc", 0)
-        # It has come to the first access, unless an instruction just before that has stopped it.
-        has_tried = pc and self._run.has_read(pc) and not any(
-            0 < pc - fetch["address"] < 4 * PIPELINE_DEPTH for fetch in suspects)
         if self._run.ending == "no-clock":
             found.summary, found.actual = "the CPU's clock does not run", "no clock edge for 10 ms"
             found.hint = "Check the PLL, its reset, and the clock of the NPU."
         elif not fetches:
             found.summary = "the CPU has fetched nothing"
             found.hint = f"It must start at {RAM_BASE:#x}, in the base SRAM, after reset_btn falls."
-        elif self._npu_is_untouched and has_tried:
+        elif self._npu_is_untouched and pc and self._run.has_read(pc):
             found.cause, found.hint = "npu-not-reached", CHECK_DECODING
             found.summary = f"no access has reached {self._soc.npu}, and the program does not go on"
+            # A pipeline fetches ahead, so it may have stopped just before the access.
+            if before := [one for one in suspects if 0 < pc - one["address"] < 4 * PIPELINE_DEPTH]:
+                found.hint += (f" If they are, check that the CPU has {_names(before)}, just "
+                               f"before that access. {SELF_CHECK}")
         elif is_polling and access_is_next and not (self._expected or {})["follows_poll"]:
             return self._missing_access(found.cycle, "reads of STATUS without end")
         elif is_polling:
             found.cause, found.summary = "endless-poll", "the CPU reads STATUS without end"
         elif suspects:
-            names = " and ".join(dict.fromkeys(fetch["instruction"] for fetch in suspects))
-            found.hint = (f"Its last fetches include {names}, which the 19 basic instructions do "
-                          f"not. If the CPU has only those, use --isa course19. {SELF_CHECK}")
+            found.hint = (f"Its last fetches include {_names(suspects)}, which the 19 basic "
+                          "instructions do not. If the CPU has only those, use --isa course19. "
+                          f"{SELF_CHECK}")
         return found
 
     def _unanswered(self) -> Difference:

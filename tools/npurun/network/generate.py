@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..report import Failure
-from . import arena, operators, tables, tflite
+from . import arena, lowering, tables, tflite
 from .fields import Unusable
 from .layer import Layer
 from .quantise import activation, require, values
@@ -128,7 +128,7 @@ class Network:
 def compile_model(name: str, file: bytes, on_npu: bool, most_bytes: int) -> Network:
     try:
         model = tflite.parse(file)
-        layers = operators.lower(model, on_npu, most_bytes)
+        layers = lowering.lower(model, on_npu, most_bytes)
         source, result = activation(model.inputs[0]), activation(model.outputs[0])
         network = Network(source, result, layers, *arena.plan(layers, source, result))
         require(network.arena_size <= most_bytes, "its tensors do not fit in the guest's memory")

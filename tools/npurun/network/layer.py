@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from .quantise import require
+from .quantise import activation, require
 from .requantisers import Requantisers
 from .tables import Table
 from .tflite import Operator, Tensor
@@ -49,6 +49,10 @@ class Layer:
 
 def operand(operator: Operator, index: int) -> Tensor | None:
     return operator.inputs[index] if index < len(operator.inputs) else None
+
+
+def source_and_output(operator: Operator) -> tuple[Tensor, Tensor]:
+    return activation(operand(operator, 0)), activation(operator.outputs[0])
 
 
 def expect_shape(output: Tensor, shape: tuple[int, ...]) -> None:

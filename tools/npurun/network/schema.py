@@ -27,11 +27,12 @@ TABLES = {
     "SubGraph": "tensors:[Tensor] inputs:[int32] outputs:[int32] operators:[Operator]",
     "Buffer": "data:[uint8] offset:uint64 size:uint64",
     "Tensor": "shape:[int32] type:TensorType buffer:uint32 name:string "
-              "quantization:QuantizationParameters is_variable sparsity",
+              "quantization:QuantizationParameters is_variable:bool sparsity",
     "QuantizationParameters": "min max scale:[float32] zero_point:[int64] details_type details "
                               "quantized_dimension:int32",
     "Operator": "opcode_index:uint32 inputs:[int32] outputs:[int32] builtin_options_type:uint8 "
-                "builtin_options",
+                "builtin_options custom_options custom_options_format mutating_variable_inputs "
+                "intermediates:[int32]",
 }
 
 _WINDOW = "padding:Padding stride_w:int32 stride_h:int32"
@@ -44,9 +45,11 @@ OPTIONS = {
     "Conv2DOptions": (1, f"{_WINDOW} {_FUSED} {_DILATION}"),
     "DepthwiseConv2DOptions": (2, f"{_WINDOW} depth_multiplier {_FUSED} {_DILATION}"),
     "Pool2DOptions": (5, f"{_WINDOW} filter_width:int32 filter_height:int32 {_FUSED}"),
-    "FullyConnectedOptions": (8, f"{_FUSED} weights_format:WeightsFormat"),
+    "FullyConnectedOptions": (8, f"{_FUSED} weights_format:WeightsFormat keep_num_dims:bool"),
     "SoftmaxOptions": (9, "beta:float32"),
     "AddOptions": (11, _FUSED),
-    "ReshapeOptions": (17, ""),
-    "ReducerOptions": (27, ""),
+    "ReshapeOptions": (17, "new_shape:[int32]"),
+    "ReducerOptions": (27, "keep_dims:bool"),
+    "SqueezeOptions": (30, "squeeze_dims:[int32]"),
+    "ExpandDimsOptions": (52, ""),
 }

@@ -3,7 +3,7 @@
 
 import math
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,7 @@ from .fields import Fields, Unusable
 MOST_BYTES = 32 << 20
 MOST_AXES = 6
 MOST_OPERANDS = 256
+MOST_SUBGRAPHS = 16
 
 
 @dataclass(eq=False)
@@ -28,7 +29,8 @@ class Tensor:
     scales: NDArray[np.float32]
     zero_points: NDArray[np.int64]
     quantised_axis: int
-    sparse: bool
+    sparse: bool = False
+    is_variable: bool = False
 
     @property
     def size(self) -> int:
@@ -42,6 +44,8 @@ class Operator:
     outputs: list[Tensor | None]
     fields: Fields
     options: Fields = Fields(b"", None, "")
+    intermediates: list[Tensor | None] = field(default_factory=list)
+    number: int = 0  # its place in the file, for messages
 
     def read_options(self, table: str) -> None:
         number, description = schema.OPTIONS[table]
@@ -55,6 +59,8 @@ class Model:
     inputs: list[Tensor | None]
     outputs: list[Tensor | None]
     operators: list[Operator]
+    # Only the main graph has these. Its own number is 0, and it is not repeated here.
+    subgraphs: dict[int, "Model"] = field(default_factory=dict)
 
 
 def _integers(values: NDArray[np.int32], most: int) -> list[int]:
@@ -74,7 +80,7 @@ def _tensor(fields: Fields, buffers: list[NDArray[np.uint8] | None]) -> Tensor:
     quantisation = fields.quantization
     return Tensor(fields.name, tuple(_integers(fields.shape, MOST_AXES)), fields.type,
                   buffers[fields.buffer], quantisation.scale, quantisation.zero_point,
-                  quantisation.quantized_dimension, fields.has("sparsity"))
+                  quantisation.quantized_dimension, fields.has("sparsity"), bool(fields.is_variable))
 
 
 def _operator_name(fields: Fields) -> str:
@@ -84,6 +90,18 @@ def _operator_name(fields: Fields) -> str:
     return f"CUSTOM ({fields.custom_code})" if name == "CUSTOM" else name
 
 
+def _graph(graph: Fields, names: list[str], buffers: list[NDArray[np.uint8] | None]) -> Model:
+    tensors = [_tensor(fields, buffers) for fields in graph.tensors]
+
+    def listed(indices: NDArray[np.int32]) -> list[Tensor | None]:
+        return [tensors[i] if i >= 0 else None for i in _integers(indices, MOST_OPERANDS)]
+
+    operators = [Operator(names[one.opcode_index], listed(one.inputs), listed(one.outputs), one,
+                          intermediates=listed(one.intermediates), number=number)
+                 for number, one in enumerate(graph.operators)]
+    return Model(listed(graph.inputs), listed(graph.outputs), operators)
+
+
 def parse(file: bytes) -> Model:
     """A corrupt file raises one of DAMAGE, here or when an operator's options are read."""
     if file[4:8] != b"TFL3":
@@ -91,15 +109,9 @@ def parse(file: bytes) -> Model:
     root = Fields(file, struct.unpack_from("<I", file)[0], schema.TABLES["Model"])
     names = [_operator_name(fields) for fields in root.operator_codes]
     buffers = [_buffer(fields, file) for fields in root.buffers] or [None]
-    graph = root.subgraphs[0]
-    tensors = [_tensor(fields, buffers) for fields in graph.tensors]
-
-    def listed(indices: NDArray[np.int32]) -> list[Tensor | None]:
-        return [tensors[i] if i >= 0 else None for i in _integers(indices, MOST_OPERANDS)]
-
-    operators = [Operator(names[fields.opcode_index], listed(fields.inputs), listed(fields.outputs),
-                          fields) for fields in graph.operators]
-    return Model(listed(graph.inputs), listed(graph.outputs), operators)
+    main, *others = (_graph(graph, names, buffers) for graph in root.subgraphs[:MOST_SUBGRAPHS])
+    main.subgraphs = dict(enumerate(others, 1))
+    return main
 
 
 DAMAGE = (struct.error, ValueError, IndexError, TypeError, OverflowError)

@@ -2,273 +2,91 @@
 """Makes the small models that the tests run, with outputs from TensorFlow Lite's reference kernels.
 
     micromamba create -n tf -c conda-forge tensorflow-cpu=2.19
-    micromamba run -n tf python tests/networks/generate.py            # the committed fixtures
-    micromamba run -n tf python tests/networks/generate.py DIR 500    # so many random ones
+    micromamba run -n tf python tests/networks/generate.py [FAMILY...]   # the committed fixtures
+    micromamba run -n tf python tests/networks/generate.py [FAMILY...] --random 500 --to DIR
 
-NPU_FIXTURES=DIR makes tests/test_infer.py run those instead.
+A FAMILY is a module of families/. NPU_FIXTURES=DIR makes tests/test_infer.py run the random models.
 """
 
-import sys
+import argparse
+import importlib
 from pathlib import Path
 
-import flatbuffers
 import numpy as np
 import tensorflow as tf
-from tensorflow.lite.python import schema_py_generated as schema
 
-NONE, RELU, RELU1, RELU6, TANH = range(5)
-SAME, VALID = range(2)
+HERE = Path(__file__).parent
 SAMPLES = 6
 
 
-def filled(table, **fields):
-    for name, value in fields.items():
-        setattr(table, name, value)
-    return table
+def random_samples(source, random):
+    """The first two samples are the least and the greatest value."""
+    shape, kind = (SAMPLES, *source["shape"]), source["dtype"]
+    if np.issubdtype(kind, np.floating):
+        samples, ends = random.normal(size=shape).astype(kind), (-1000, 1000)
+    else:
+        ends = np.iinfo(kind).min, np.iinfo(kind).max
+        samples = random.integers(ends[0], ends[1] + 1, shape, kind)
+    samples[0], samples[1] = ends
+    return samples
 
 
-class Graph:
-    """Built field by field, since the converter would never produce many of these options."""
-
-    def __init__(self, random, shape, name="t"):
-        self.random, self.name = random, name
-        self.model = filled(schema.ModelT(), version=3, buffers=[schema.BufferT()],
-                            operatorCodes=[])
-        self.tensors, self.operators = [], []
-        self.last = self.activation(shape, random.uniform(0.01, 0.1))
-
-    def tensor(self, shape, kind, scales=None, zero_point=0, data=None, axis=0):
-        tensor = filled(schema.TensorT(), shape=list(shape), type=kind, name=self.name)
-        if scales is not None:
-            tensor.quantization = filled(schema.QuantizationParametersT(), scale=list(scales),
-                                         zeroPoint=[zero_point] * len(scales),
-                                         quantizedDimension=axis)
-        if data is not None:
-            tensor.buffer = len(self.model.buffers)
-            self.model.buffers.append(filled(schema.BufferT(), data=data.ravel().view(np.uint8)))
-        self.tensors.append(tensor)
-        return len(self.tensors) - 1
-
-    def activation(self, shape, scale, zero_point=None, data=None):
-        zero_point = int(self.random.integers(-60, 60)) if zero_point is None else zero_point
-        return self.tensor(shape, schema.TensorType.INT8, [np.float32(scale)], zero_point, data)
-
-    def integers(self, values):
-        return self.tensor([len(values)], schema.TensorType.INT32, data=np.array(values, np.int32))
-
-    @property
-    def shape(self):
-        return self.tensors[self.last].shape
-
-    @property
-    def scale(self):
-        return self.tensors[self.last].quantization.scale[0]
-
-    def alike(self, shape):
-        return self.activation(shape, self.scale, self.tensors[self.last].quantization.zeroPoint[0])
-
-    def operator(self, name, inputs, output, options=None, **fields):
-        code = getattr(schema.BuiltinOperator, name)
-        operator = filled(schema.OperatorT(), opcodeIndex=len(self.operators),
-                          inputs=[self.last, *inputs], outputs=[output])
-        if options:
-            operator.builtinOptionsType = getattr(schema.BuiltinOptions, options)
-            operator.builtinOptions = filled(getattr(schema, options + "T")(), **fields)
-        self.model.operatorCodes.append(filled(schema.OperatorCodeT(), builtinCode=code,
-                                               deprecatedBuiltinCode=min(code, 127)))
-        self.operators.append(operator)
-        self.last = output
-        return self
-
-    def weights(self, shape, axis, by_channel, bias, gain):
-        """Weights, a bias, and a scale at which most outputs do not saturate."""
-        count, limit = shape[axis], 128 if gain < 1 else 2
-        scales = self.random.uniform(0.004, 0.008, count if by_channel else 1).astype(np.float32)
-        data = self.random.integers(1 - limit, limit, shape, np.int8)
-        inputs = [self.tensor(shape, schema.TensorType.INT8, scales, data=data, axis=axis), -1]
-        if bias:
-            data = self.random.integers(-30 * limit, 30 * limit, count, np.int32)
-            inputs[1] = self.tensor([count], schema.TensorType.INT32, scales * self.scale, 0, data)
-        spread = np.sqrt(np.prod(shape) / count) * 0.8 if gain < 1 else 0.006 / gain
-        return inputs, self.scale * spread
-
-    def slid(self, window, stride, dilation, padding):
-        reach = [1 if padding == SAME else (w - 1) * d + 1 for w, d in zip(window, dilation)]
-        return [self.shape[0], *((self.shape[1 + i] - reach[i]) // stride[i] + 1 for i in (0, 1))]
-
-    def conv(self, outputs, window, stride=(1, 1), dilation=(1, 1), padding=SAME, fused=NONE,
-             by_channel=True, groups=1, depthwise=False, gain=0):
-        fields = dict(padding=padding, strideH=stride[0], strideW=stride[1],
-                      dilationHFactor=dilation[0], dilationWFactor=dilation[1],
-                      fusedActivationFunction=fused)
-        name, options = "CONV_2D", "Conv2DOptions"
-        shape = [outputs, *window, self.shape[3] // groups]
-        if depthwise:
-            name, options = "DEPTHWISE_CONV_2D", "DepthwiseConv2DOptions"
-            shape, fields["depthMultiplier"] = [1, *window, outputs * self.shape[3]], outputs
-        inputs, scale = self.weights(shape, 3 * depthwise, by_channel, True, gain)
-        output = self.activation([*self.slid(window, stride, dilation, padding),
-                                  shape[3 * depthwise]], scale)
-        return self.operator(name, inputs, output, options, **fields)
-
-    def depthwise(self, multiplier, window, **options):
-        return self.conv(multiplier, window, depthwise=True, **options)
-
-    def dense(self, outputs, fused=NONE, by_channel=False, bias=True, keep=False, gain=0):
-        inputs, scale = self.weights([outputs, self.shape[-1]], 0, by_channel, bias, gain)
-        batches = self.shape[:-1] if keep else [int(np.prod(self.shape[:-1]))]
-        return self.operator("FULLY_CONNECTED", inputs, self.activation([*batches, outputs], scale),
-                             "FullyConnectedOptions", fusedActivationFunction=fused,
-                             keepNumDims=keep)
-
-    def pool(self, kind, window, stride=(1, 1), padding=SAME, fused=NONE):
-        output = self.alike([*self.slid(window, stride, (1, 1), padding), self.shape[3]])
-        return self.operator(kind + "_POOL_2D", [], output, "Pool2DOptions", padding=padding,
-                             strideH=stride[0], strideW=stride[1], filterHeight=window[0],
-                             filterWidth=window[1], fusedActivationFunction=fused)
-
-    def mean(self, axes=(1, 2), keep=False, same_scale=False):
-        shape = np.zeros(self.shape).mean(tuple(axes), keepdims=keep).shape
-        output = self.alike(shape) if same_scale else self.activation(
-            shape, self.scale * self.random.uniform(0.3, 1.5))
-        return self.operator("MEAN", [self.integers(axes)], output, "ReducerOptions", keepDims=keep)
-
-    def add(self, other, fused=NONE):
-        """`other` is an earlier tensor, or the shape of a constant."""
-        if not isinstance(other, int):
-            other = self.activation(other, self.scale * self.random.uniform(0.3, 3),
-                                    data=self.random.integers(-128, 128, other, np.int8))
-        shape = np.broadcast_shapes(self.shape, self.tensors[other].shape)
-        scale = self.scale + self.tensors[other].quantization.scale[0]
-        return self.operator("ADD", [other], self.activation(shape, scale), "AddOptions",
-                             fusedActivationFunction=fused)
-
-    def reshape(self, shape):
-        return self.operator("RESHAPE", [self.integers(shape)], self.alike(shape))
-
-    def softmax(self, beta=1.0):
-        return self.operator("SOFTMAX", [], self.activation(self.shape, 1 / 256, -128),
-                             "SoftmaxOptions", beta=beta)
-
-    def unary(self, name):
-        return self.operator(name, [], self.alike(self.shape))
-
-    def file(self):
-        self.model.subgraphs = [filled(schema.SubGraphT(), tensors=self.tensors, inputs=[0],
-                                       outputs=[self.last], operators=self.operators)]
-        builder = flatbuffers.Builder()
-        builder.Finish(self.model.Pack(builder), b"TFL3")
-        return bytes(builder.Output())
-
-
-def converted(quantise):
-    """A model as users really make them."""
-    tf.keras.utils.set_random_seed(1)
-    layers = tf.keras.layers
-    image = tf.keras.Input((10, 10, 3), batch_size=1)
-    x = layers.Conv2D(8, 3, padding="same", activation="relu6")(image)
-    x = layers.Add()([x, layers.SeparableConv2D(8, 3, padding="same")(x)])
-    x = layers.GlobalAveragePooling2D()(layers.MaxPooling2D()(x))
-    converter = tf.lite.TFLiteConverter.from_keras_model(tf.keras.Model(image, layers.Dense(5)(x)))
-    if quantise:
-        images = np.random.default_rng(1).normal(size=(20, 1, 1, 10, 10, 3)).astype(np.float32)
-        converter.optimizations = [tf.lite.Optimize.DEFAULT]
-        converter.representative_dataset = lambda: map(list, images)
-        converter.inference_input_type = converter.inference_output_type = tf.int8
-    return converter.convert()
-
-
-def chosen(random):
-    def new(*shape, **more):
-        return Graph(random, shape, **more)
-
-    return {
-        "conv-same": new(1, 7, 6, 8).conv(10, (3, 3), fused=RELU),
-        "conv-valid-strided": new(2, 9, 11, 3).conv(5, (2, 4), (2, 3), padding=VALID, fused=RELU6),
-        "conv-dilated": new(1, 8, 9, 4).conv(7, (3, 2), dilation=(2, 3), by_channel=False),
-        "conv-even-strided": new(1, 8, 8, 1).conv(4, (4, 4), (2, 2), fused=RELU1),
-        "conv-pointwise": new(1, 5, 5, 6).conv(8, (1, 1)).conv(3, (1, 1), (2, 2)),
-        "conv-grouped": new(1, 5, 5, 12).conv(6, (3, 3), groups=3),
-        "conv-many-chunks": new(1, 18, 17, 20).conv(3, (3, 3)),
-        "conv-scaling-up": new(1, 6, 6, 1).conv(4, (1, 1), gain=1.7),
-        "depthwise": new(1, 6, 7, 8).depthwise(1, (3, 3), fused=RELU6),
-        "depthwise-multiplier": new(2, 7, 7, 6).depthwise(3, (3, 2), stride=(2, 1), padding=VALID),
-        "depthwise-dilated": new(1, 7, 7, 3).depthwise(2, (3, 3), dilation=(2, 2),
-                                                       by_channel=False),
-        "dense": new(1, 70).dense(37, RELU),
-        "dense-by-channel": new(1, 19, 13).dense(6, RELU6, by_channel=True, keep=True),
-        "dense-no-bias": new(3, 5).dense(2, bias=False),
-        "average-same": new(1, 7, 8, 6).pool("AVERAGE", (3, 2), (2, 1)),
-        "average-valid": new(2, 6, 6, 8).pool("AVERAGE", (2, 2), (2, 2), VALID, RELU),
-        "average-global": new(2, 5, 3, 7).pool("AVERAGE", (5, 3), padding=VALID),
-        "max-same": new(1, 7, 5, 3).pool("MAX", (3, 3), (2, 2), fused=RELU6),
-        "max-valid": new(2, 6, 7, 4).pool("MAX", (2, 3), (2, 2), VALID),
-        "mean": new(2, 5, 7, 9).mean(),
-        "mean-kept": new(1, 3, 4, 16).mean((-2, 1), keep=True, same_scale=True),
-        "add-residual": new(1, 9, 8, 8).conv(8, (3, 3)).add(0, RELU),
-        "add-broadcast": new(2, 3, 1, 5).add((4, 1)).add((5,), RELU6).add((1,)),
-        "softmax": new(4, 10).softmax(),
-        "softmax-sharp": new(1, 3, 90).softmax(beta=9.0),
-        "reshape": new(1, 4, 3, 2).reshape((1, 24)),
-        "odd-names": new(1, 2, 2, 4, name='*/\n#error "\\').reshape((1, 16)).dense(4).softmax(),
-    }
-
-
-def random_graph(random):
-    def size(most):
-        return int(random.integers(1, most + 1))
-
-    def pair(most):
-        return size(most), size(most)
-
-    graph = Graph(random, (size(2), 6 + size(8), 6 + size(8), random.choice([size(20), 4, 8, 16])))
-    sliding = dict(stride=pair(3), padding=size(2) - 1, fused=size(4) - 1)
-    weighted = dict(by_channel=size(2) > 1, gain=random.choice([0, 0, 0, 0, 1.3]))
-    return random.choice([
-        lambda: graph.conv(size(20), pair(4), dilation=pair(2), **sliding, **weighted),
-        lambda: graph.depthwise(size(3), pair(4), dilation=pair(2), **sliding, **weighted),
-        lambda: graph.dense(size(70), size(4) - 1, bias=size(3) > 1, **weighted),
-        lambda: graph.pool(random.choice(["MAX", "AVERAGE"]), pair(7), **sliding),
-        lambda: graph.mean([(1, 2), (1,), (2, 3)][size(3) - 1], size(2) > 1, size(2) > 1),
-        lambda: graph.add([n if size(2) > 1 else 1 for n in graph.shape], size(4) - 1),
-        lambda: graph.softmax(float(10 ** random.uniform(-1, 3))),
-        lambda: graph.reshape((graph.shape[1], -np.prod(graph.shape) // -graph.shape[1])).softmax(),
-    ])()
-
-
-def save(folder, name, file, random):
+def reference(file, random):
+    """One interpreter takes the samples in order, so state carries from each to the next."""
     interpreter = tf.lite.Interpreter(
         model_content=file,
         experimental_op_resolver_type=tf.lite.experimental.OpResolverType.BUILTIN_REF)
     interpreter.allocate_tensors()
-    (source,), (result,) = interpreter.get_input_details(), interpreter.get_output_details()
-    inputs = random.integers(-128, 128, (SAMPLES, *source["shape"]), np.int8)
-    inputs[0], inputs[1] = -128, 127
-    outputs = []
-    for sample in inputs:
-        interpreter.set_tensor(source["index"], sample)
+    sources, results = interpreter.get_input_details(), interpreter.get_output_details()
+    inputs, outputs = [random_samples(source, random) for source in sources], [[] for _ in results]
+    for sample in zip(*inputs):
+        for source, values in zip(sources, sample):
+            interpreter.set_tensor(source["index"], values)
         interpreter.invoke()
-        outputs.append(interpreter.get_tensor(result["index"]))
+        for result, values in zip(results, outputs):
+            values.append(interpreter.get_tensor(result["index"]))
+    if len(inputs) == 1 and [end["dtype"] for end in sources + results] == [np.int8, np.int8]:
+        return dict(inputs=inputs[0], outputs=outputs[0], quantisation=sources[0]["quantization"])
+    return {**{f"input{number}": values for number, values in enumerate(inputs)},
+            **{f"output{number}": values for number, values in enumerate(outputs)}}
+
+
+def as_file(model):
+    return model if isinstance(model, bytes) else model.file()
+
+
+def save(folder, name, model, random):
+    file = as_file(model)
+    np.savez_compressed(folder / f"{name}.npz", **reference(file, random))
     (folder / f"{name}.tflite").write_bytes(file)
-    np.savez_compressed(folder / f"{name}.npz", inputs=inputs, outputs=outputs,
-                        quantisation=source["quantization"])
+
+
+def save_fixtures(family, folder, random):
+    if hasattr(family, "fixtures"):
+        for name, model in family.fixtures(random).items():
+            save(folder, name, model, random)
+    if hasattr(family, "refused"):
+        for name, model in family.refused(random).items():
+            (folder / f"refused-{name}.tflite").write_bytes(as_file(model))
 
 
 def main():
-    random = np.random.default_rng(1)
-    if sys.argv[1:]:
-        for number in range(int(sys.argv[2])):
-            save(Path(sys.argv[1]), f"random-{number}", random_graph(random).file(), random)
-        return
-    folder = Path(__file__).parent
-    for name, graph in chosen(random).items():
-        save(folder, name, graph.file(), random)
-    save(folder, "converted", converted(quantise=True), random)
-    refused = {"float": converted(quantise=False),
-               "operators": Graph(random, (1, 4)).unary("TANH").dense(2).unary("ELU").file(),
-               "option": Graph(random, (1, 4)).dense(2, fused=TANH).file()}
-    for name, file in refused.items():
-        (folder / f"refused-{name}.tflite").write_bytes(file)
+    parser = argparse.ArgumentParser()
+    parser.add_argument("families", nargs="*",
+                        default=sorted(path.stem for path in HERE.glob("families/[a-z]*.py")))
+    parser.add_argument("--random", type=int, metavar="N", help="N random models of each family")
+    parser.add_argument("--to", type=Path, default=HERE)
+    parser.add_argument("--seed", type=int, default=1)
+    arguments = parser.parse_args()
+    arguments.to.mkdir(parents=True, exist_ok=True)
+    for name in arguments.families:
+        family = importlib.import_module(f"families.{name}")
+        random = np.random.default_rng(arguments.seed)
+        if not arguments.random:
+            save_fixtures(family, arguments.to, random)
+        elif hasattr(family, "random_graph"):
+            for number in range(arguments.random):
+                save(arguments.to, f"{name}-{number}", family.random_graph(random), random)
 
 
 if __name__ == "__main__":

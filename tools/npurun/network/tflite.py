@@ -80,7 +80,7 @@ def _tensor(fields: Fields, buffers: list[NDArray[np.uint8] | None]) -> Tensor:
     quantisation = fields.quantization
     return Tensor(fields.name, tuple(_integers(fields.shape, MOST_AXES)), fields.type,
                   buffers[fields.buffer], quantisation.scale, quantisation.zero_point,
-                  quantisation.quantized_dimension, fields.has("sparsity"), bool(fields.is_variable))
+                  quantisation.quantized_dimension, fields.has("sparsity"), fields.is_variable)
 
 
 def _operator_name(fields: Fields) -> str:

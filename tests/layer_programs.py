@@ -7,6 +7,7 @@ import numpy as np
 from helpers import ROOT
 
 from npurun.network import tables
+from npurun.network.ends import End
 from npurun.network.generate import Network
 from npurun.network.operators import SUPPORTED
 from npurun.network.tflite import Tensor
@@ -25,17 +26,38 @@ def write_program(folder, operators, on_npu, table_bytes=1 << 20):
     ends = np.cumsum([0] + [layer.output.size for layer in layers]).tolist()
     unused, result = tensor([1], [1]), tensor([ends[-1]], [1])
     offsets = {layer.output: start for layer, start in zip(layers, ends)}
-    network = Network(unused, result, layers, offsets | {unused: 0, result: 0}, ends[-1])
-    for name, text in network.sources(np.zeros(1, np.int8)).items():
+    network = Network([End(unused)], [End(result)], layers,
+                      offsets | {unused: 0, result: 0}, ends[-1])
+    for name, text in network.sources([np.zeros(1, np.int8)]).items():
         (folder / name).write_text(text)
+
+
+def host_output(source, given):
+    """Of a model's C on the host, under the sanitizers."""
+    program = source.with_name("a.out")
+    subprocess.run(["cc", "-fsanitize=address,undefined", "-Wall", "-Wextra", "-Werror",
+                    f"-I{ROOT}/guest/nn", f"-I{ROOT}/guest/driver", source, "-o", program,
+                    ROOT / "build/tests/libhost.a", "-lcmocka"], check=True)
+    return subprocess.check_output(program, input=given)
+
+
+def assert_on_host(source, count, inputs, outputs):
+    """Each input and output has `count` samples, in the model's own type."""
+    def rows(arrays):
+        return np.hstack([np.ascontiguousarray(array).reshape(count, -1).view(np.uint8)
+                          for array in arrays])
+
+    got = np.frombuffer(host_output(source, rows(inputs).tobytes()), np.uint8).reshape(count, -1)
+    assert got.shape == rows(outputs).shape
+    parts = np.hsplit(got, np.cumsum([array.nbytes // count for array in outputs[:-1]], dtype=int))
+    for number, (part, expected) in enumerate(zip(parts, outputs)):
+        np.testing.assert_array_equal(part.copy().view(expected.dtype), expected.reshape(count, -1),
+                                      f"output{number}")
 
 
 def run_on_host(folder, operators, on_npu, **options):
     write_program(folder, operators, on_npu, **options)
-    subprocess.run(["cc", "-fsanitize=address,undefined", f"-I{ROOT}/guest/nn",
-                    f"-I{ROOT}/guest/driver", "model.c", ROOT / "build/tests/libhost.a",
-                    "-lcmocka"], cwd=folder, check=True)
-    return np.frombuffer(subprocess.check_output(folder / "a.out", input=b"\0"), np.int8)
+    return np.frombuffer(host_output(folder / "model.c", b"\0"), np.int8)
 
 
 def assert_same(folder, operators, outputs):

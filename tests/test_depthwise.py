@@ -11,6 +11,7 @@ import pytest
 from helpers import ROOT
 
 from npurun.network.depthwise import depthwise
+from npurun.network.ends import End
 from npurun.network.generate import Network
 from npurun.network.tflite import Operator, Tensor
 
@@ -84,7 +85,8 @@ def network_of(operators, on_npu, random):
                 layer.parameters[name] = {key: random.choice([1, 2, 3, 5, 8, 1000])
                                           for key in ("outputs", "taps")}
     result = tensor([end - INPUT_BYTES])
-    return Network(source, result, layers, {**offsets, source: 0, result: INPUT_BYTES}, end)
+    return Network([End(source)], [End(result)], layers,
+                   {**offsets, source: 0, result: INPUT_BYTES}, end)
 
 
 def on_host(network, sample, folder):

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import ROOT
+from layer_programs import assert_on_host
 
 from npurun.network.generate import compile_model
 from npurun.report import Failure
@@ -17,6 +18,8 @@ from npurun.report import Failure
 NETWORKS = ROOT / "tests/networks"
 FIXTURES = sorted(Path(os.environ.get("NPU_FIXTURES", NETWORKS)).glob("*.npz"))
 DENSE = NETWORKS / "dense.tflite"
+ON_THE_NPU = ("AVERAGE_POOL_2D", "CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "MEAN")
+ON_THE_CPU = ("ADD", "MAX_POOL_2D", "RESHAPE", "SOFTMAX")
 
 each_fixture = pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.stem)
 
@@ -34,23 +37,36 @@ def infer(npu, tmp_path):
     return run
 
 
-@each_fixture
-def test_every_byte_equals_the_reference(infer, tmp_path, fixture):
+def arrays_of(fixture, side):
+    """A fixture has `inputs` and `outputs`, or input0, output0 and so on."""
     data = np.load(fixture)
-    for kernel in ("sw", "auto"):
-        outputs, result = infer(fixture.with_suffix(".tflite"), data["inputs"], "--kernel", kernel,
-                                "--emit", "c")
-        assert np.array_equal(outputs, data["outputs"])
-        for layer in result.report["layers"]:
-            matrix_work = layer["operator"] not in ("ADD", "MAX_POOL_2D", "RESHAPE", "SOFTMAX")
-            assert layer["npu"] == (matrix_work and kernel == "auto")
+    return [data[key] for key in data if key.startswith(side)]
 
+
+@each_fixture
+def test_on_the_host(tmp_path, fixture):
+    inputs, outputs = arrays_of(fixture, "input"), arrays_of(fixture, "output")
+    for on_npu in (False, True):
+        network = compile_model("m", fixture.with_suffix(".tflite").read_bytes(), on_npu, 5 << 20)
+        (tmp_path / "model.c").write_text(network.model_c())
+        assert_on_host(tmp_path / "model.c", len(inputs[0]), inputs, outputs)
+
+
+@each_fixture
+def test_every_byte_equals_the_reference(npu, tmp_path, fixture):
+    inputs, outputs = arrays_of(fixture, "input"), arrays_of(fixture, "output")
+    np.savez(tmp_path / "in.npz", **{f"input{i}": array for i, array in enumerate(inputs)})
+    for kernel in ("sw", "auto"):
+        result = npu("infer", fixture.with_suffix(".tflite"), "in.npz", "-o", "out.npz",
+                     "--kernel", kernel, "--emit", "c")
+        assert result.status == 0 and result.report["findings"] == [], result.err
+        for got, expected in zip(arrays_of(tmp_path / "out.npz", "output"), outputs, strict=True):
+            np.testing.assert_array_equal(got, expected, strict=True)
+        for layer in result.report["layers"]:
+            if layer["operator"] in ON_THE_NPU:
+                assert layer["npu"] == (kernel == "auto")
+            assert not layer["npu"] or kernel == "auto" and layer["operator"] not in ON_THE_CPU
     assert "#error" not in "".join(path.read_text() for path in (tmp_path / "c").iterdir())
-    subprocess.run(["cc", "-fsanitize=address,undefined", "-Wall", "-Wextra", "-Werror",
-                    f"-I{ROOT}/guest/nn", f"-I{ROOT}/guest/driver", "c/model.c",
-                    ROOT / "build/tests/libhost.a", "-lcmocka"], cwd=tmp_path, check=True)
-    on_host = subprocess.check_output(tmp_path / "a.out", input=data["inputs"].tobytes())
-    assert on_host == data["outputs"].tobytes()
 
 
 # The most cycles for one inference, on rv32im and with --board.

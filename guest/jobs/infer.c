@@ -5,24 +5,31 @@
 #include "job.h"
 #include "nn.h"
 
-/* tools/npurun/network/generate.py writes these. */
-extern int8_t *const model_input, *const model_output;
-extern const int model_input_size, model_output_size, model_layer_count;
+/* tools/npurun/network/generate.py writes these, and model.h.in describes them. */
+extern int8_t *const model_inputs[], *const model_outputs[], *const model_state;
+extern const int model_input_sizes[], model_output_sizes[], model_state_size;
+extern const int model_input_count, model_output_count, model_layer_count;
+void model_reset(void);
 npu_gemm_status_t model_run_layer(int layer);
 
 typedef struct {
     uint32_t samples;
-    int8_t data[]; /* all the inputs, then room for all the outputs */
+    uint32_t continues;     /* from the state that an earlier job left */
+    volatile uint32_t done; /* the front end shows this as progress */
+    int8_t data[];          /* the state; then for each sample, its inputs and its outputs */
 } job_t;
 
 int main(void)
 {
     job_t *job = JOB_AREA;
-    const int8_t *input = job->data;
-    int8_t *output = job->data + job->samples * model_input_size;
+    int8_t *next = job->data + model_state_size;
 
-    for (uint32_t sample = 0; sample < job->samples; sample++) {
-        nn_reshape(model_input_size, input + sample * model_input_size, model_input);
+    model_reset();
+    if (job->continues)
+        nn_reshape(model_state_size, job->data, model_state);
+    for (uint32_t sample = 0; sample < job->samples; job->done = ++sample) {
+        for (int i = 0; i < model_input_count; next += model_input_sizes[i++])
+            nn_reshape(model_input_sizes[i], next, model_inputs[i]);
         for (int layer = 0; layer < model_layer_count; layer++) {
             if (sample == 0)
                 job_mark(NULL);
@@ -31,7 +38,9 @@ int main(void)
         }
         if (sample == 0)
             job_mark(NULL);
-        nn_reshape(model_output_size, model_output, output + sample * model_output_size);
+        for (int i = 0; i < model_output_count; next += model_output_sizes[i++])
+            nn_reshape(model_output_sizes[i], model_outputs[i], next);
     }
+    nn_reshape(model_state_size, model_state, job->data);
     return 0;
 }

@@ -21,8 +21,8 @@ def _run(folder: Path, name: str, machine: Machine, on_npu: bool = True) -> tupl
     """One sample, checked against the recorded output, and the host's seconds for it."""
     report, start = Report(), time.monotonic()
     network = inference.load(folder / f"{name}.tflite", machine, on_npu)
-    samples, _shape = inference.read_samples(folder / f"{name}.input.npy", network, machine)
-    results = inference.infer(network, samples[:1], Setup(machine), report)
+    results = inference.infer_in_memory(network, folder / f"{name}.input.npy", Setup(machine),
+                                        report, count=1)
     seconds = time.monotonic() - start
     expected = np.load(folder / f"{name}.output.npy")[0].ravel()
     if results is None or not np.array_equal(results[0], expected):

@@ -281,7 +281,7 @@ def add_kernel_test(parser: Parser) -> Callable[..., argparse.Action]:
     return add
 
 
-def add_result(parser: Parser, metavar: str) -> None:
+def add_result(parser: Parser, metavar: str, kinds: str = ".npy") -> None:
     parser.writes(parser.add_argument("-o", "--output", type=Path, metavar=metavar,
-                                      help=".npy, or else CSV (default: CSV on standard output)"),
+                                      help=f"{kinds}, or else CSV (default: standard output)"),
                   *RESULT_SUFFIXES)

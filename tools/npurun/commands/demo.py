@@ -34,8 +34,7 @@ def run(arguments: Namespace, report: Report) -> None:
 
     setup = setup_of(arguments)
     network = inference.load(DEMO / "digits.tflite", setup.machine, arguments.kernel != "sw")
-    samples, _ = inference.read_samples(DEMO / "held-out.npy", network, setup.machine)
-    results = inference.infer(network, samples, setup, report)
+    results = inference.infer_in_memory(network, DEMO / "held-out.npy", setup, report)
     if results is None:
         return
     images, labels = np.load(DEMO / "held-out.npy"), np.load(DEMO / "labels.npy")

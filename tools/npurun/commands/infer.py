@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: MIT
-"""infer: an int8 TensorFlow Lite network, run in the guest."""
+"""infer: a quantised TensorFlow Lite network, run in the guest."""
 
 import sys
+import tempfile
 from argparse import Namespace
 from pathlib import Path
 
@@ -15,8 +16,9 @@ from .arguments import Parser, add_result, setup_of
 
 def add_arguments(parser: Parser) -> None:
     parser.add_argument("inputs", nargs=2, type=Path, metavar="FILE",
-                        help="an int8 .tflite model, and a .npy of one or more samples")
-    add_result(parser, "OUT")
+                        help="a quantised .tflite model, and one or more samples: a .npy, or a "
+                        ".npz with the keys input0, input1 and so on")
+    add_result(parser, "OUT", ".npy, .npz (keys output0, output1 and so on)")
     parser.add_argument("--emit", type=Path, metavar="DIR", help="keep the generated C there")
     demo.add_arguments(parser)
 
@@ -49,19 +51,18 @@ def _layer_table(layers: list[Json], machine: Machine) -> str:
 
 
 def run(arguments: Namespace, report: Report) -> None:
-    from ..formats import matrices
-    from ..network import inference
+    from ..network import inference, results, samples
 
     (model, given), output, setup = arguments.inputs, arguments.output, setup_of(arguments)
     network = inference.load(model, setup.machine, arguments.kernel != "sw")
-    samples, shape = inference.read_samples(given, network, setup.machine)
-    if arguments.emit:
-        _emit(arguments.emit, network.sources(samples[0]))
-    results = inference.infer(network, samples, setup, report)
-    if results is None:
-        return
-    # Standard output carries the result: the numbers, or the table if they go to a file.
-    print(_layer_table(report.extra["layers"], setup.machine),
-          file=sys.stdout if output else sys.stderr)
-    keeps_shape = output and output.suffix.lower() == ".npy"
-    matrices.write_array(output, results.reshape(shape) if keeps_shape else results)
+    results.check_name(output, network.outputs)
+    with samples.read(given, network.inputs) as stacks, tempfile.TemporaryFile() as rows:
+        if arguments.emit:
+            _emit(arguments.emit, network.sources([stack.rows(0, 1) for stack in stacks]))
+        inference.infer(network, stacks, stacks[0].count, setup, report, rows)
+        if report.status:
+            return
+        # Standard output carries the result: the numbers, or the table if they go to a file.
+        print(_layer_table(report.extra["layers"], setup.machine),
+              file=sys.stdout if output else sys.stderr)
+        results.write(output, rows, network.outputs, stacks[0])

@@ -9,7 +9,7 @@ import tokenize
 import unicodedata
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,13 +29,13 @@ NOT_IN_A_NUMBER = re.compile(r"[^0-9+\-.eE]")
 DECIMAL_COMMA = re.compile(r"[+-]?\d+,(?!\d{3}$)\d+([eE][+-]?\d+)?", re.ASCII)
 
 
-def _bad(path: Path, problem: str) -> Failure:
+def _bad(path: Path | str, problem: str) -> Failure:
     return Failure("bad-input", f"{path}: {problem}")
 
 
-def read_npy(path: Path, stream: io.BufferedReader,
-             check_shape: Callable[[tuple[int, ...]], None]) -> NDArray[Any]:
-    """Reads an array of numbers. The caller may refuse its shape before any data is read."""
+def read_npy_header(path: Path | str, stream: IO[bytes]
+                    ) -> tuple[tuple[int, ...], Literal["C", "F"], np.dtype[Any]]:
+    """The shape, order and type of an array of numbers."""
     npy: Any = np.lib.format
     try:
         old = npy.read_magic(stream) == (1, 0)
@@ -45,12 +45,24 @@ def read_npy(path: Path, stream: io.BufferedReader,
         raise _bad(path, "not a .npy file, or its header is damaged") from None
     if dtype.kind not in "biuf" or min(shape, default=0) < 0:
         raise _bad(path, f"holds {dtype} of shape {shape}, not an array of real numbers")
+    return shape, "F" if column_major else "C", dtype
+
+
+def cut_short(path: Path | str, shape: tuple[int, ...], dtype: np.dtype[Any], size: int) -> Failure:
+    return _bad(path, f"cut short: shape {shape} needs {math.prod(shape) * dtype.itemsize} bytes, "
+                f"and there are {size}")
+
+
+def read_npy(path: Path, stream: io.BufferedReader,
+             check_shape: Callable[[tuple[int, ...]], None]) -> NDArray[Any]:
+    """Reads an array of numbers. The caller may refuse its shape before any data is read."""
+    shape, order, dtype = read_npy_header(path, stream)
     check_shape(shape)
     size = math.prod(shape) * dtype.itemsize
     data = stream.read(size)
     if len(data) < size:
-        raise _bad(path, f"cut short: shape {shape} needs {size} bytes, and there are {len(data)}")
-    return np.frombuffer(data, dtype).reshape(shape, order="F" if column_major else "C")
+        raise cut_short(path, shape, dtype, len(data))
+    return np.frombuffer(data, dtype).reshape(shape, order=order)
 
 
 def first_non_int8(values: NDArray[Any]) -> tuple[tuple[int, ...], str] | None:

@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..report import Failure
-from . import arena, lowering, tables, tflite
+from . import arena, ends, ends_c, lowering, tables, tflite
+from .ends import End
 from .fields import Unusable
 from .layer import Layer
-from .quantise import activation, require, values
+from .quantise import activation, require, values, zero_point_of
 from .requantisers import REQUANTISER_BYTES, Requantisers
 from .tables import Table
 from .tflite import Tensor
@@ -80,17 +81,29 @@ def _definitions(name: str, layer: Layer) -> str:
     return f"{text}static const {layer.structure} {name} = {_rows(fields, 1)};\n" if fields else ""
 
 
+def _first_value(tensor: Tensor) -> bytes:
+    """Of a part of the state, as the interpreter sets it."""
+    if tensor.data is not None:
+        return values(tensor).tobytes().ljust(arena.room_for(tensor), b"\0")
+    fill = zero_point_of(tensor) if tensor.type == "int8" and len(tensor.zero_points) else 0
+    return bytes([fill & 0xFF]) * arena.room_for(tensor)
+
+
 @dataclass
 class Network:
-    source: Tensor
-    result: Tensor
+    inputs: list[End]
+    outputs: list[End]
     layers: list[Layer]
     offsets: dict[Tensor, int]
     arena_size: int
 
+    @property
+    def state_size(self) -> int:
+        return sum(map(arena.room_for, arena.state_of(self.layers)))
+
     def bytes_without_tables(self) -> int:
         constants = {tensor for layer in self.layers for tensor in layer.inputs} - {*self.offsets}
-        return (self.arena_size + sum(tensor.size for tensor in constants)
+        return (self.arena_size + self.state_size + sum(tensor.nbytes for tensor in constants)
                 + sum(layer.constant_bytes(REQUANTISER_BYTES) for layer in self.layers))
 
     def model_c(self) -> str:
@@ -98,13 +111,14 @@ class Network:
         for number, layer in enumerate(self.layers):
             name = f"layer{number}"
             text = f"/* {layer.operator} */\n" + _definitions(name, layer)
-            arguments = [f"&{name}" if layer.structure else str(layer.output.size)]
-            for index, tensor in enumerate([*layer.inputs, layer.output]):
+            arguments = [f"&{name}" if layer.structure else str(layer.output.nbytes)]
+            for index, tensor in enumerate([*layer.inputs, *layer.state, layer.output]):
                 if tensor in self.offsets:
-                    arguments.append(f"arena.tensors + {self.offsets[tensor]}")
+                    place = f"arena.tensors + {self.offsets[tensor]}"
+                    arguments.append(place if tensor.type == "int8" else f"(void *)({place})")
                 else:
                     text += _words(f"{name}_operand{index}", values(tensor))
-                    arguments.append(f"(const int8_t *){name}_operand{index}")
+                    arguments.append(f"(const void *){name}_operand{index}")
             if layer.scratch is not None:
                 arguments.append("&arena.scratch" if layer.scratch else "NULL")
             if layer.scratch:
@@ -113,26 +127,39 @@ class Network:
             body = f"return {call}" if layer.on_npu else f"{call}\n        break;"
             cases.append(f"    case {number}:\n        {body}\n")
             definitions.append(text)
+        state = np.frombuffer(b"".join(map(_first_value, arena.state_of(self.layers))), np.uint8)
         return _from_template(
             "model.c", definitions="\n".join(definitions), cases="".join(cases),
             scratches="".join(scratches), arena_size=self.arena_size, layer_count=len(self.layers),
-            input_offset=self.offsets[self.source], output_offset=self.offsets[self.result],
-            input_size=self.source.size, output_size=self.result.size)
+            state_size=state.size, first_state=_words("model_first_state", state),
+            **ends_c.model_parts(self.inputs, self.outputs, self.offsets))
 
-    def sources(self, sample: NDArray[np.int8]) -> dict[str, str]:
-        """A whole program, which runs the one sample."""
-        return {"model.c": self.model_c(), "model.h": _from_template("model.h"),
-                "model_main.c": _from_template("model_main.c", sample=_words("sample", sample))}
+    def sources(self, sample: list[NDArray[np.int8]]) -> dict[str, str]:
+        """A whole program, which runs the one sample. That has an array for each input."""
+        arrays = "".join(_words(f"input{number}", end.from_int8(array))
+                         for number, (end, array) in enumerate(zip(self.inputs, sample)))
+        both = self.inputs, self.outputs
+        return {"model.c": self.model_c(),
+                "model.h": _from_template("model.h", array_types=ends_c.array_types(*both)),
+                "model_main.c": _from_template("model_main.c", sample=arrays,
+                                               **ends_c.main_parts(*both))}
+
+
+def _network(model: tflite.Model, on_npu: bool, most_bytes: int) -> Network:
+    types = [tensor.type if tensor else "" for tensor in model.inputs + model.outputs]
+    ends.make_int8(model)
+    layers = lowering.lower(model, on_npu, most_bytes)
+    tensors, count = list(map(activation, model.inputs + model.outputs)), len(model.inputs)
+    both = list(map(End, tensors, types))
+    return Network(both[:count], both[count:], layers,
+                   *arena.plan(layers, tensors[:count], tensors[count:]))
 
 
 def compile_model(name: str, file: bytes, on_npu: bool, most_bytes: int) -> Network:
     try:
-        model = tflite.parse(file)
-        layers = lowering.lower(model, on_npu, most_bytes)
-        source, result = activation(model.inputs[0]), activation(model.outputs[0])
-        network = Network(source, result, layers, *arena.plan(layers, source, result))
+        network = _network(tflite.parse(file), on_npu, most_bytes)
         require(network.arena_size <= most_bytes, "its tensors do not fit in the guest's memory")
-        tables.choose((table for layer in layers for table in layer.tables()),
+        tables.choose((table for layer in network.layers for table in layer.tables()),
                       min(most_bytes, BOARD_BYTES) - network.bytes_without_tables())
     except Unusable as problem:
         raise Failure("bad-input", f"{name}: {problem}") from None

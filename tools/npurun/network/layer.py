@@ -2,7 +2,7 @@
 """One call of guest/nn, and what the lowering of several operators shares."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from .quantise import activation, require
@@ -27,6 +27,9 @@ class Layer:
     scratch: str | None = None  # a C expression for its size, or "" to pass NULL
     on_npu: bool = False
     operator: str = ""
+    # Read and written in place, and kept from one run to the next. They are passed after the
+    # inputs. Each starts as its data, or else as its zero point if it is int8, or else as 0.
+    state: list[Tensor] = field(default_factory=list)
 
     def constant_bytes(self, requantiser_bytes: int = CHANNEL_BYTES) -> int:
         """Without the tables that it can do without."""

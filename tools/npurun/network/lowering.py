@@ -16,15 +16,14 @@ def _check_kind_of_model(model: Model) -> None:
                         "with full-integer quantisation and int8 inputs and outputs")
     if unknown := sorted({operator.name for operator in model.operators} - set(SUPPORTED)):
         problems.append(f"it uses unsupported operators: {', '.join(unknown)}")
-    if (len(model.inputs), len(model.outputs)) != (1, 1):
-        problems.append(f"it has {len(model.inputs)} inputs and {len(model.outputs)} outputs, and "
-                        "only one of each is supported")
+    if not (model.inputs and model.outputs):
+        problems.append("it has no input or no output")
     require(not problems, "; ".join(problems))
 
 
 def lower(model: Model, on_npu: bool, most_bytes: int) -> list[Layer]:
     _check_kind_of_model(model)
-    written = {activation(model.inputs[0])}
+    written = set(map(activation, model.inputs))
     layers = []
     for number, operator in enumerate(model.operators):
         lower_one, options_type = SUPPORTED[operator.name]
@@ -34,7 +33,8 @@ def lower(model: Model, on_npu: bool, most_bytes: int) -> list[Layer]:
             lowered = lower_one(operator, on_npu)
             own = lowered if isinstance(lowered, list) else [lowered]
             for layer in own:
-                require(layer.output not in written and layer.output.data is None,
+                require(layer.output.is_variable
+                        or layer.output not in written and layer.output.data is None,
                         f"tensor '{layer.output.name}' is written twice")
             written.update(layer.output for layer in own)
             for layer in own:
@@ -46,5 +46,5 @@ def lower(model: Model, on_npu: bool, most_bytes: int) -> list[Layer]:
             raise Unusable(f"operator {number}, {operator.name}: {problem}") from None
         require(most_bytes >= 0, "its weights do not fit in the guest's memory")
         layers += own
-    require(layers and activation(model.outputs[0]) in written, "no operator computes its output")
+    require(layers and written.issuperset(model.outputs), "no operator computes its output")
     return layers

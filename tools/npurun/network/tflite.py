@@ -36,6 +36,10 @@ class Tensor:
     def size(self) -> int:
         return math.prod(self.shape)
 
+    @property
+    def nbytes(self) -> int:
+        return self.size * np.dtype(self.type).itemsize
+
 
 @dataclass
 class Operator:

@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: MIT
+"""The C through which a program gives a model its inputs and takes its outputs."""
+
+from .ends import UINT8_OFFSET, End
+from .quantise import scale_of, zero_point_of
+from .tflite import Tensor
+
+C_TYPES = {"int8": "int8_t", "uint8": "uint8_t", "float32": "float"}
+
+QUANTISE = """
+/* Rounds halves away from zero, and saturates. */
+static int8_t model_quantise(float real, float scale, int zero_point)
+{
+    float steps = real / scale;
+
+    if (!(steps > -256 && steps < 256))
+        return steps > 0 ? INT8_MAX : INT8_MIN;
+    int whole = (int)steps;
+    float rest = steps - (float)whole;
+    int value = whole + (rest >= 0.5f) - (rest <= -0.5f) + zero_point;
+
+    return (int8_t)(value < INT8_MIN ? INT8_MIN : value > INT8_MAX ? INT8_MAX : value);
+}
+"""
+
+
+def _scale(end: End) -> str:
+    """In hexadecimal, which is exact."""
+    return f"{scale_of(end.tensor).hex()}f"
+
+
+def _case(number: int, end: End, statement: str) -> str:
+    return (f"    case {number}:\n        for (int i = 0; i < {end.tensor.size}; i++)\n"
+            f"            {statement};\n"
+            f"        return {end.tensor.size} * sizeof({C_TYPES[end.type]});\n")
+
+
+def _set_input(number: int, end: End) -> str:
+    given = f"((const {C_TYPES[end.type]} *)values)[i]"
+    value = {"int8": given, "uint8": f"(int8_t)({given} - {UINT8_OFFSET})",
+             "float32": f"model_quantise({given}, {_scale(end)}, {zero_point_of(end.tensor)})"}
+    return _case(number, end, f"model_inputs[{number}][i] = {value[end.type]}")
+
+
+def _get_output(number: int, end: End) -> str:
+    held = f"model_outputs[{number}][i]"
+    value = {"int8": held, "uint8": f"(uint8_t)({held} + {UINT8_OFFSET})",
+             "float32": f"{_scale(end)} * (float)({held} - {zero_point_of(end.tensor)})"}
+    return _case(number, end, f"(({C_TYPES[end.type]} *)values)[i] = {value[end.type]}")
+
+
+def model_parts(inputs: list[End], outputs: list[End], offsets: dict[Tensor, int]
+                ) -> dict[str, object]:
+    """For model.c.in."""
+    parts: dict[str, object] = {
+        "quantise": QUANTISE if any(end.type == "float32" for end in inputs) else "",
+        "set_input": "".join(_set_input(*numbered) for numbered in enumerate(inputs)),
+        "get_output": "".join(_get_output(*numbered) for numbered in enumerate(outputs))}
+    for side, ends in ("input", inputs), ("output", outputs):
+        places = [f"arena.tensors + {offsets[end.tensor]}" for end in ends]
+        sizes = [str(end.tensor.size) for end in ends]
+        parts |= {f"{side}_count": len(ends), side: places[0], f"{side}s": ", ".join(places),
+                  f"{side}_size": sizes[0], f"{side}_sizes": ", ".join(sizes)}
+    return parts
+
+
+def array_types(inputs: list[End], outputs: list[End]) -> str:
+    """For model.h.in."""
+    return "".join(
+        f"/* Shape {end.tensor.shape}. As int8: scale {scale_of(end.tensor):.9g}, zero point "
+        f"{zero_point_of(end.tensor)}. */\n"
+        f"typedef {C_TYPES[end.type]} model_{side}{number}_t[{end.tensor.size}];\n"
+        for side, ends in (("input", inputs), ("output", outputs))
+        for number, end in enumerate(ends))
+
+
+def main_parts(inputs: list[End], outputs: list[End]) -> dict[str, object]:
+    """For model_main.c.in."""
+    printing = ""
+    for number, end in enumerate(outputs):
+        name, form = f"output{number}", "%.9g" if end.type == "float32" else "%d"
+        first = "i == 0 ? \"\" : \",\"" if number == 0 else "\",\""
+        printing += (f"\n    static model_{name}_t {name};\n\n"
+                     f"    model_get_output({number}, {name});\n"
+                     f"    for (int i = 0; i < model_output_sizes[{number}]; i++)\n"
+                     f"        printf(\"%s{form}\", {first}, {name}[i]);\n")
+    return {"printing": printing, "setting": "".join(
+        f"    model_set_input({number}, input{number});\n" for number in range(len(inputs)))}

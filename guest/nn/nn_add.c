@@ -4,28 +4,8 @@
  */
 #include "nn_add.h"
 
+#include "nn_broadcast.h"
 #include "nn_output.h"
-
-#define LAST (NN_ADD_AXES - 1)
-
-/* Adds one run along the last axis. */
-typedef void run_fn(const nn_add_t *add, const void *tables, const uint8_t *a, const uint8_t *b,
-                    int8_t *output);
-
-static void add_runs(const nn_add_t *add, run_fn *run, const void *tables, const int8_t *first,
-                     const int8_t *second, int8_t *output)
-{
-    const int *shape = add->shape, *a_step = add->first.strides, *b_step = add->second.strides;
-
-    for (int i = 0, a0 = 0, b0 = 0; i < shape[0]; i++, a0 += a_step[0], b0 += b_step[0]) {
-        for (int j = 0, a1 = a0, b1 = b0; j < shape[1]; j++, a1 += a_step[1], b1 += b_step[1]) {
-            for (int k = 0, a = a1, b = b1; k < shape[2]; k++, a += a_step[2], b += b_step[2]) {
-                run(add, tables, (const uint8_t *)first + a, (const uint8_t *)second + b, output);
-                output += shape[LAST];
-            }
-        }
-    }
-}
 
 NPU_INLINE int32_t on_common_scale(int8_t value, const nn_addend_t *addend)
 {
@@ -37,14 +17,14 @@ NPU_INLINE void add_plainly(const nn_add_t *add, const int32_t *tables, const ui
 {
     const nn_add_t own = *add; /* a copy, which the stores to `output` cannot change */
 
-    for (int i = 0; i < own.shape[LAST]; i++) {
+    for (int i = 0; i < own.shape[NN_LAST]; i++) {
         int32_t sum = tables ? tables[*a] + tables[256 + *b]
                              : on_common_scale((int8_t)*a, &own.first) +
                                    on_common_scale((int8_t)*b, &own.second);
 
         output[i] = nn_requantise(sum, (nn_channel_t){0, own.scale}, own.range);
-        a += own.first.strides[LAST];
-        b += own.second.strides[LAST];
+        a += own.first.strides[NN_LAST];
+        b += own.second.strides[NN_LAST];
     }
 }
 
@@ -66,26 +46,7 @@ void nn_add(const nn_add_t *add, const int8_t *first, const int8_t *second, int8
         tables[byte] = on_common_scale((int8_t)byte, &add->first);
         tables[256 + byte] = on_common_scale((int8_t)byte, &add->second);
     }
-    add_runs(add, run_plainly, tables, first, second, output);
-}
-
-static void run_by_pairs(const nn_add_t *add, const void *table, const uint8_t *a, const uint8_t *b,
-                         int8_t *output)
-{
-    const int8_t(*pairs)[256] = table;
-    const int a_step = add->first.strides[LAST], b_step = add->second.strides[LAST];
-    const int8_t *end = output + add->shape[LAST];
-
-    if (a_step == 1 && b_step == 1) {
-        for (const int8_t *stop = end - (end - output) % 8; output != stop;
-             a += 8, b += 8, output += 8) {
-#pragma GCC unroll 8
-            for (int i = 0; i < 8; i++)
-                output[i] = pairs[a[i]][b[i]];
-        }
-    }
-    for (; output != end; a += a_step, b += b_step)
-        *output++ = pairs[*a][*b];
+    nn_each_run(add, run_plainly, tables, first, second, output);
 }
 
 NPU_INLINE void add_operands(const nn_table_add_t *layer, const uint8_t *a, const uint8_t *b,
@@ -93,9 +54,10 @@ NPU_INLINE void add_operands(const nn_table_add_t *layer, const uint8_t *a, cons
 {
     const nn_requantiser_t own = *layer->sum;
     const int32_t *first = layer->operands[0], *second = layer->operands[1];
-    const int a_step = layer->add.first.strides[LAST], b_step = layer->add.second.strides[LAST];
+    const int a_step = layer->add.first.strides[NN_LAST],
+              b_step = layer->add.second.strides[NN_LAST];
 
-    for (const int8_t *end = output + layer->add.shape[LAST]; output != end;
+    for (const int8_t *end = output + layer->add.shape[NN_LAST]; output != end;
          a += a_step, b += b_step)
         *output++ = (int8_t)nn_output_by(layer->sum, &own, first[*a] + second[*b], by_table);
 }
@@ -116,7 +78,7 @@ void nn_table_add(const nn_table_add_t *layer, const int8_t *first, const int8_t
                   int8_t *output)
 {
     if (layer->pairs)
-        add_runs(&layer->add, run_by_pairs, layer->pairs, first, second, output);
+        nn_each_run(&layer->add, nn_run_by_pairs, layer->pairs, first, second, output);
     else
-        add_runs(&layer->add, run_by_operands, layer, first, second, output);
+        nn_each_run(&layer->add, run_by_operands, layer, first, second, output);
 }

@@ -3,20 +3,13 @@
  * Softmax in fixed point. The method and its constants are those of TensorFlow Lite's reference
  * kernel, as other methods round differently. Qn means n integer bits and 31 - n fraction bits.
  */
-#include "nn_internal.h"
+#include "nn_reciprocal.h"
 
 enum {
     DIFFERENCE_FRACTION_BITS = 26, /* differences from the largest input are Q5 */
     SUM_INTEGER_BITS = 12,
     OUTPUT_BITS = 8,
 };
-
-static int32_t saturating_shift(int32_t x, int bits)
-{
-    if (x > INT32_MAX >> bits)
-        return INT32_MAX;
-    return x < INT32_MIN >> bits ? INT32_MIN : x * (1 << bits);
-}
 
 /* e^a for a from -1/4 to 0, by four terms of the series around -1/8. Both are Q0. */
 static int32_t exp_near_zero(int32_t a)
@@ -53,19 +46,6 @@ static int32_t exp_of_negative(int32_t a)
     return result;
 }
 
-/* 1 / (1 + a) for a from 0 to 1, both Q0, by three Newton steps on a Q2 estimate. */
-static int32_t reciprocal(int32_t a)
-{
-    const int32_t forty_eight_seventeenths = 1515870810;
-    const int32_t minus_thirty_two_seventeenths = -1010580540;
-    int32_t half_divisor = a / 2 + (1 << 30);
-    int32_t x = forty_eight_seventeenths + nn_multiply(half_divisor, minus_thirty_two_seventeenths);
-
-    for (int i = 0; i < 3; i++)
-        x += saturating_shift(nn_multiply(x, (1 << 29) - nn_multiply(half_divisor, x)), 2);
-    return saturating_shift(x, 1);
-}
-
 /* An input's weight depends only on how far it is below the largest, so each is worked out once. */
 typedef struct {
     nn_scale_t scale;
@@ -98,7 +78,7 @@ static void softmax_row(const int8_t *input, int8_t *output, int length, weights
 
     /* The sum is (1 + fraction) * 2^exponent. */
     int zeros = __builtin_clz(sum | 1);
-    int32_t inverse = reciprocal((int32_t)(sum << zeros & INT32_MAX));
+    int32_t inverse = nn_reciprocal((int32_t)(sum << zeros & INT32_MAX));
     int shift = SUM_INTEGER_BITS - zeros + 31 - OUTPUT_BITS;
 
     for (int i = 0; i < length; i++) {

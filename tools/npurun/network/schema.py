@@ -49,7 +49,11 @@ OPTIONS = {
     "SoftmaxOptions": (9, "beta:float32"),
     "AddOptions": (11, _FUSED),
     "ReshapeOptions": (17, "new_shape:[int32]"),
+    "MulOptions": (21, _FUSED),
     "ReducerOptions": (27, "keep_dims:bool"),
+    "SubOptions": (28, _FUSED),
+    "LogSoftmaxOptions": (36, ""),
+    "MaximumMinimumOptions": (39, ""),
     "SqueezeOptions": (30, "squeeze_dims:[int32]"),
     "ExpandDimsOptions": (52, ""),
 }

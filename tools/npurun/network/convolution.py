@@ -65,7 +65,7 @@ def _chunk(batches: int, y: Axis, x: Axis, planes: int) -> tuple[int, int, int]:
 
 def _is_solid(axis: Axis) -> bool:
     """True if no window has a gap or reaches into the padding."""
-    return (1 in (axis["window"], axis["dilation"])
+    return (1 in (axis["window"], axis["dilation"]) and not axis["padding"]
             and (axis["output"] - 1) * axis["stride"] + axis["window"] <= axis["input"])
 
 
@@ -79,7 +79,8 @@ def _simplest(window: dict[str, Any], group_inputs: int) -> dict[str, Any]:
     batches, channels = window["batches"], window["channels"]
     y, x = (axis | {"stride": 1} if axis["output"] == 1 else axis
             for axis in (window["y"], window["x"]))
-    if all(axis["window"] == 1 and axis["input"] == axis["output"] for axis in (y, x)):
+    if all(axis["window"] == 1 and axis["input"] == axis["output"] and _is_solid(axis)
+           for axis in (y, x)):
         batches, y, x = 1, _pointwise(1), _pointwise(batches * y["input"] * x["input"])
     elif group_inputs == channels and _is_solid(x):
         if _is_solid(y) and all(axis["window"] == axis["input"] for axis in (y, x)):

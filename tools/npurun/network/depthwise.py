@@ -74,7 +74,7 @@ def _stacked(window: dict[str, Any]) -> dict[str, Any]:
     """If each image gives one line of output and needs no padding above or below, the batch is the
     same as one tall image. Then a block can hold several samples."""
     y, batches = window["y"], window["batches"]
-    if y["output"] > 1 or (y["window"] - 1) * y["dilation"] >= y["input"]:
+    if y["output"] > 1 or y["padding"] or (y["window"] - 1) * y["dilation"] >= y["input"]:
         return window
     return window | {"batches": 1, "y": y | {"input": batches * y["input"], "output": batches,
                                              "stride": y["input"]}}

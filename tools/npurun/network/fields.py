@@ -53,6 +53,12 @@ class Fields:
             return ENUMS[kind][code] if code < len(ENUMS[kind]) else f"{kind} {code}"
         return self._text(name) if kind == "string" else self._number(name, kind)
 
+    def replaced(self, **values: object) -> "Fields":
+        """A copy in which these fields have other values."""
+        copy = Fields(b"", None, "")
+        vars(copy).update(vars(self), **values)
+        return copy
+
     def has(self, name: str) -> bool:
         return self._offset(name) != 0
 

@@ -14,6 +14,7 @@ from . import arena, ends, ends_c, lowering, tables, tflite
 from .ends import End
 from .fields import Unusable
 from .layer import Layer
+from .passes.simplify import simplify
 from .quantise import activation, require, values, zero_point_of
 from .requantisers import REQUANTISER_BYTES, Requantisers
 from .tables import Table
@@ -146,6 +147,7 @@ class Network:
 
 
 def _network(model: tflite.Model, on_npu: bool, most_bytes: int) -> Network:
+    simplify(model)
     types = [tensor.type if tensor else "" for tensor in model.inputs + model.outputs]
     ends.make_int8(model)
     layers = lowering.lower(model, on_npu, most_bytes)

@@ -62,23 +62,32 @@ def expect_shape(output: Tensor, shape: tuple[int, ...]) -> None:
     require(output.shape == shape, f"its output has shape {output.shape}, and should have {shape}")
 
 
-def _axis(size: int, window: int, stride: int, dilation: int, same: bool) -> dict[str, int]:
-    reach = (window - 1) * dilation + 1
+def _axis(size: int, margins: tuple[int, int], window: int, stride: int, dilation: int, same: bool
+          ) -> dict[str, int]:
+    reach, whole = (window - 1) * dilation + 1, size + sum(margins)
     require(min(window, stride, dilation) > 0 and max(reach, stride, dilation) <= MOST_WINDOW_REACH,
             f"its window, stride and dilation must be from 1 to {MOST_WINDOW_REACH}")
-    output = (size - (1 if same else reach)) // stride + 1
+    output = (whole - (1 if same else reach)) // stride + 1
+    padding = margins[0] + max((output - 1) * stride + reach - whole, 0) // 2
     return {"input": size, "output": output, "window": window, "stride": stride,
-            "dilation": dilation, "padding": max((output - 1) * stride + reach - size, 0) // 2}
+            "dilation": dilation, "padding": padding}
+
+
+def window_axes(operator: Operator, image: Tensor, size: tuple[int, ...],
+                dilation: tuple[int, int] = (1, 1)) -> list[dict[str, int]]:
+    """The nn_axis_t of the rows and of the columns."""
+    require(len(image.shape) == 4, f"its input has shape {image.shape}, and needs four axes")
+    options = operator.options
+    require(options.padding in ("SAME", "VALID"), "its padding is neither SAME nor VALID")
+    return [_axis(image.shape[1 + i], operator.margins[i], size[i], stride, dilation[i],
+                  options.padding == "SAME")
+            for i, stride in enumerate((options.stride_h, options.stride_w))]
 
 
 def sliding_window(operator: Operator, image: Tensor, output: Tensor, channels: int,
                    size: tuple[int, ...], dilation: tuple[int, int] = (1, 1)) -> dict[str, Any]:
     """An nn_window_t."""
-    require(len(image.shape) == 4, f"its input has shape {image.shape}, and needs four axes")
-    options = operator.options
-    require(options.padding in ("SAME", "VALID"), "its padding is neither SAME nor VALID")
-    y, x = (_axis(image.shape[1 + i], size[i], stride, dilation[i], options.padding == "SAME")
-            for i, stride in enumerate((options.stride_h, options.stride_w)))
+    y, x = window_axes(operator, image, size, dilation)
     expect_shape(output, (image.shape[0], y["output"], x["output"], channels))
     require((y["input"] + y["window"] * dilation[0]) * (x["input"] + x["window"] * dilation[1])
             * image.shape[3] < 2**28 and math.prod(size) <= 2**16, "its window is too large")

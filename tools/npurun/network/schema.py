@@ -27,7 +27,8 @@ TABLES = {
     "SubGraph": "tensors:[Tensor] inputs:[int32] outputs:[int32] operators:[Operator]",
     "Buffer": "data:[uint8] offset:uint64 size:uint64",
     "Tensor": "shape:[int32] type:TensorType buffer:uint32 name:string "
-              "quantization:QuantizationParameters is_variable:bool sparsity",
+              "quantization:QuantizationParameters is_variable:bool sparsity "
+              "shape_signature:[int32]",
     "QuantizationParameters": "min max scale:[float32] zero_point:[int64] details_type details "
                               "quantized_dimension:int32",
     "Operator": "opcode_index:uint32 inputs:[int32] outputs:[int32] builtin_options_type:uint8 "
@@ -47,13 +48,20 @@ OPTIONS = {
     "Pool2DOptions": (5, f"{_WINDOW} filter_width:int32 filter_height:int32 {_FUSED}"),
     "FullyConnectedOptions": (8, f"{_FUSED} weights_format:WeightsFormat keep_num_dims:bool"),
     "SoftmaxOptions": (9, "beta:float32"),
+    "ConcatenationOptions": (10, f"axis:int32 {_FUSED}"),
     "AddOptions": (11, _FUSED),
     "ReshapeOptions": (17, "new_shape:[int32]"),
     "MulOptions": (21, _FUSED),
+    "GatherOptions": (23, "axis:int32 batch_dims:int32"),
     "ReducerOptions": (27, "keep_dims:bool"),
     "SubOptions": (28, _FUSED),
+    "DivOptions": (29, _FUSED),
+    "SqueezeOptions": (30, "squeeze_dims:[int32]"),
+    "StridedSliceOptions": (32, "begin_mask:int32 end_mask:int32 ellipsis_mask:int32 "
+                                "new_axis_mask:int32 shrink_axis_mask:int32 offset:bool"),
     "LogSoftmaxOptions": (36, ""),
     "MaximumMinimumOptions": (39, ""),
-    "SqueezeOptions": (30, "squeeze_dims:[int32]"),
     "ExpandDimsOptions": (52, ""),
+    "PackOptions": (59, "values_count axis:int32"),
+    "UnpackOptions": (64, "num axis:int32"),
 }

@@ -31,6 +31,7 @@ class Tensor:
     quantised_axis: int
     sparse: bool = False
     is_variable: bool = False
+    has_open_size: bool = False  # on an axis other than the batch
 
     @property
     def size(self) -> int:
@@ -50,6 +51,10 @@ class Operator:
     options: Fields = Fields(b"", None, "")
     intermediates: list[Tensor | None] = field(default_factory=list)
     number: int = 0  # its place in the file, for messages
+    # For a convolution: the rows, then the columns, to pad before and after its input, besides
+    # what its options say. Fewer than none after it leaves out the last outputs.
+    margins: tuple[tuple[int, int], ...] = ((0, 0), (0, 0))
+    problem: str = ""  # why it cannot run
 
     def read_options(self, table: str) -> None:
         number, description = schema.OPTIONS[table]
@@ -84,7 +89,8 @@ def _tensor(fields: Fields, buffers: list[NDArray[np.uint8] | None]) -> Tensor:
     quantisation = fields.quantization
     return Tensor(fields.name, tuple(_integers(fields.shape, MOST_AXES)), fields.type,
                   buffers[fields.buffer], quantisation.scale, quantisation.zero_point,
-                  quantisation.quantized_dimension, fields.has("sparsity"), fields.is_variable)
+                  quantisation.quantized_dimension, fields.has("sparsity"), fields.is_variable,
+                  -1 in fields.shape_signature[1:MOST_AXES])
 
 
 def _operator_name(fields: Fields) -> str:

@@ -132,7 +132,7 @@ def test_the_demo(npu, infer):
 
 @pytest.mark.parametrize("model, inputs, words", [
     (NETWORKS / "refused-float.tflite", np.zeros(4), ["float32"]),
-    (NETWORKS / "refused-operators.tflite", np.zeros(4), ["ELU, TANH"]),
+    (NETWORKS / "refused-operators.tflite", np.zeros(4), ["ELU, SIN"]),
     (NETWORKS / "refused-option.tflite", np.zeros(4), ["FULLY_CONNECTED", "TANH"]),
     ("cut.tflite", np.zeros(70), ["truncated"]), ("in.npy", np.zeros(70), ["not a TensorFlow"]),
     (DENSE, np.zeros((2, 71)), ["(2, 71)", "(1, 70)"]), (DENSE, np.zeros((0, 70)), ["(0, 70)"]),

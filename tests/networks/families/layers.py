@@ -137,7 +137,7 @@ def fixtures(random):
 
 def refused(random):
     return {"float": converted(quantise=False),
-            "operators": Graph(random, (1, 4)).unary("TANH").dense(2).unary("ELU"),
+            "operators": Graph(random, (1, 4)).unary("SIN").dense(2).unary("ELU"),
             "option": Graph(random, (1, 4)).dense(2, fused=TANH)}
 
 

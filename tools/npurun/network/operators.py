@@ -3,6 +3,7 @@
 
 from collections.abc import Callable
 
+from . import blocks, joining, padding, rearranging, slicing
 from .add import add
 from .convolution import convolution
 from .depthwise import depthwise
@@ -10,6 +11,7 @@ from .extremes import of_two, reduce
 from .fully_connected import fully_connected
 from .layer import Layer
 from .log_softmax import log_softmax
+from .lookup import lookup
 from .mean import mean
 from .mul import mul
 from .pool import pool
@@ -24,20 +26,49 @@ Lowering = Callable[[Operator, bool], Layer | list[Layer]]
 SUPPORTED: dict[str, tuple[Lowering, str]] = {
     "ADD": (add, "AddOptions"),
     "AVERAGE_POOL_2D": (pool, "Pool2DOptions"),
+    "BATCH_TO_SPACE_ND": (blocks.batch_to_space, "BatchToSpaceNDOptions"),
+    "BROADCAST_TO": (rearranging.broadcast_to, "BroadcastToOptions"),
+    "CONCATENATION": (joining.concatenation, "ConcatenationOptions"),
     "CONV_2D": (convolution, "Conv2DOptions"),
     "DEPTHWISE_CONV_2D": (depthwise, "DepthwiseConv2DOptions"),
+    "DEPTH_TO_SPACE": (blocks.depth_to_space, "DepthToSpaceOptions"),
     "EXPAND_DIMS": (reshape, "ExpandDimsOptions"),
     "FULLY_CONNECTED": (fully_connected, "FullyConnectedOptions"),
+    "GATHER": (slicing.gather, "GatherOptions"),
+    "HARD_SWISH": (lookup, "HardSwishOptions"),
+    "LEAKY_RELU": (lookup, "LeakyReluOptions"),
+    "LOGISTIC": (lookup, "NoOptions"),
     "LOG_SOFTMAX": (log_softmax, "LogSoftmaxOptions"),
     "MAXIMUM": (of_two, "MaximumMinimumOptions"),
     "MAX_POOL_2D": (pool, "Pool2DOptions"),
     "MEAN": (mean, "ReducerOptions"),
     "MINIMUM": (of_two, "MaximumMinimumOptions"),
+    "MIRROR_PAD": (padding.mirror_pad, "MirrorPadOptions"),
     "MUL": (mul, "MulOptions"),
+    "PACK": (joining.pack, "PackOptions"),
+    "PAD": (padding.pad, "PadOptions"),
+    "PADV2": (padding.pad, "PadV2Options"),
+    "QUANTIZE": (lookup, "QuantizeOptions"),
     "REDUCE_MAX": (reduce, "ReducerOptions"),
     "REDUCE_MIN": (reduce, "ReducerOptions"),
+    "RELU": (lookup, "NoOptions"),
+    "RELU6": (lookup, "NoOptions"),
+    "RELU_0_TO_1": (lookup, "NoOptions"),
+    "RELU_N1_TO_1": (lookup, "NoOptions"),
     "RESHAPE": (reshape, "ReshapeOptions"),
+    "RESIZE_NEAREST_NEIGHBOR": (rearranging.resize_nearest, "ResizeNearestNeighborOptions"),
+    "REVERSE_V2": (rearranging.reverse, "ReverseV2Options"),
+    "SLICE": (slicing.plain_slice, "SliceOptions"),
     "SOFTMAX": (softmax, "SoftmaxOptions"),
+    "SPACE_TO_BATCH_ND": (blocks.space_to_batch, "SpaceToBatchNDOptions"),
+    "SPACE_TO_DEPTH": (blocks.space_to_depth, "SpaceToDepthOptions"),
+    "SPLIT": (joining.split, "SplitOptions"),
+    "SPLIT_V": (joining.split_v, "SplitVOptions"),
     "SQUEEZE": (reshape, "SqueezeOptions"),
+    "STRIDED_SLICE": (slicing.strided_slice, "StridedSliceOptions"),
     "SUB": (add, "SubOptions"),
+    "TANH": (lookup, "NoOptions"),
+    "TILE": (rearranging.tile, "TileOptions"),
+    "TRANSPOSE": (rearranging.transpose, "TransposeOptions"),
+    "UNPACK": (joining.unpack, "UnpackOptions"),
 }

@@ -11,6 +11,7 @@ from pathlib import Path
 # The names of each enum's values, from 0 up.
 ENUMS = {
     "ActivationFunctionType": "NONE RELU RELU_N1_TO_1 RELU6 TANH SIGN_BIT".split(),
+    "MirrorPadMode": "REFLECT SYMMETRIC".split(),
     "Padding": "SAME VALID".split(),
     "WeightsFormat": "DEFAULT SHUFFLED4x16INT8".split(),
     # In lower case, as NumPy names them.
@@ -43,6 +44,7 @@ _DILATION = "dilation_w_factor:int32=1 dilation_h_factor:int32=1"
 # The members of the BuiltinOptions union: each one's number, and its fields.
 NO_OPTIONS = 0
 OPTIONS = {
+    "NoOptions": (NO_OPTIONS, ""),
     "Conv2DOptions": (1, f"{_WINDOW} {_FUSED} {_DILATION}"),
     "DepthwiseConv2DOptions": (2, f"{_WINDOW} depth_multiplier {_FUSED} {_DILATION}"),
     "Pool2DOptions": (5, f"{_WINDOW} filter_width:int32 filter_height:int32 {_FUSED}"),
@@ -51,17 +53,35 @@ OPTIONS = {
     "ConcatenationOptions": (10, f"axis:int32 {_FUSED}"),
     "AddOptions": (11, _FUSED),
     "ReshapeOptions": (17, "new_shape:[int32]"),
+    "SpaceToDepthOptions": (19, "block_size:int32"),
     "MulOptions": (21, _FUSED),
+    "PadOptions": (22, ""),
     "GatherOptions": (23, "axis:int32 batch_dims:int32"),
+    "BatchToSpaceNDOptions": (24, ""),
+    "SpaceToBatchNDOptions": (25, ""),
+    "TransposeOptions": (26, ""),
     "ReducerOptions": (27, "keep_dims:bool"),
     "SubOptions": (28, _FUSED),
     "DivOptions": (29, _FUSED),
     "SqueezeOptions": (30, "squeeze_dims:[int32]"),
     "StridedSliceOptions": (32, "begin_mask:int32 end_mask:int32 ellipsis_mask:int32 "
                                 "new_axis_mask:int32 shrink_axis_mask:int32 offset:bool"),
+    "SplitOptions": (35, ""),
     "LogSoftmaxOptions": (36, ""),
     "MaximumMinimumOptions": (39, ""),
+    "PadV2Options": (43, ""),
+    "SliceOptions": (48, ""),
+    "TileOptions": (51, ""),
     "ExpandDimsOptions": (52, ""),
     "PackOptions": (59, "values_count axis:int32"),
     "UnpackOptions": (64, "num axis:int32"),
+    "ResizeNearestNeighborOptions": (74, "align_corners:bool half_pixel_centers:bool"),
+    "LeakyReluOptions": (75, "alpha:float32"),
+    "MirrorPadOptions": (77, "mode:MirrorPadMode"),
+    "SplitVOptions": (79, ""),
+    "ReverseV2Options": (81, ""),
+    "QuantizeOptions": (89, ""),
+    "HardSwishOptions": (91, ""),
+    "DepthToSpaceOptions": (94, "block_size:int32"),
+    "BroadcastToOptions": (104, ""),
 }

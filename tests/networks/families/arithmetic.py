@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: MIT
-"""MUL, SUB, MAXIMUM, MINIMUM, REDUCE_MAX, REDUCE_MIN and LOG_SOFTMAX."""
+"""Operators with two operands, REDUCE_MAX, REDUCE_MIN, LOG_SOFTMAX, RSQRT and NEG."""
 
 import numpy as np
-from builder import NONE, RELU, RELU1, RELU6
+from builder import NONE, RELU, RELU1, RELU6, schema
 
 from .layers import Graph
 
@@ -35,6 +35,32 @@ def log_softmax(graph):
     return graph.operator("LOG_SOFTMAX", [], graph.activation(graph.shape, 1 / 16, 127))
 
 
+def prelu(graph, shape):
+    slopes = graph.activation(shape, graph.random.uniform(0.002, 0.01),
+                              data=graph.random.integers(-128, 128, shape, np.int8))
+    scale = graph.scale * graph.random.uniform(0.5, 1.5)
+    return graph.operator("PRELU", [slopes], graph.activation(graph.shape, scale))
+
+
+def squared_difference(graph, shape):
+    other = graph.activation(shape, graph.scale * graph.random.uniform(0.3, 2),
+                             data=graph.random.integers(-128, 128, shape, np.int8))
+    output = graph.activation(graph.shape, graph.scale**2 * graph.random.uniform(100, 300), -128)
+    return graph.operator("SQUARED_DIFFERENCE", [other], output, "SquaredDifferenceOptions")
+
+
+def inverse_root(graph):
+    scale = graph.random.uniform(0.0005, 0.004) / np.sqrt(graph.scale)
+    return graph.operator("RSQRT", [], graph.activation(graph.shape, scale, -128))
+
+
+def negative(graph):
+    output = graph.activation(graph.shape, graph.scale * graph.pick(1, 2, 0.7))
+    for name in ("DEQUANTIZE", "NEG"):
+        graph.operator(name, [], graph.tensor(graph.shape, schema.TensorType.FLOAT32))
+    return graph.operator("QUANTIZE", [], output)
+
+
 def with_scale(random, shape, scale):
     graph = Graph(random)
     return graph.input(graph.activation(shape, scale))
@@ -57,6 +83,13 @@ def products(random):
     return log_softmax(graph).output()
 
 
+def normalising(random):
+    graph = Graph(random, (2, 9, 8))
+    negative(graph).output()
+    prelu(graph, (1, 8)).output()
+    return inverse_root(squared_difference(graph, (9, 1)).output().at(graph.outputs[-1])).output()
+
+
 def tie(random):
     """At these scales, 48 - 3 differs if the 3 is negated before it is rounded."""
     graph = Graph(random)
@@ -70,7 +103,7 @@ def fixtures(random):
     return {"arithmetic": products(random),
             "arithmetic-large": reduce(binary(large, "SUB", 0), "REDUCE_MAX", (0,)),
             "log-softmax-sharp": log_softmax(with_scale(random, (6, 40), 0.13)),
-            "sub-tie": tie(random)}
+            "sub-tie": tie(random), "normalising": normalising(random)}
 
 
 def random_step(graph):
@@ -85,6 +118,8 @@ def random_step(graph):
         lambda: binary(graph, "SUB", broadcast, size(4) - 1, size(2) > 1, graph.pick(1, 1, 5)),
         lambda: binary(graph, graph.pick("MAXIMUM", "MINIMUM"), broadcast, swap=size(2) > 1),
         lambda: reduce(graph, graph.pick("REDUCE_MAX", "REDUCE_MIN"), axes, size(2) > 1),
+        lambda: graph.pick(prelu, squared_difference)(graph, broadcast),
+        lambda: graph.pick(inverse_root if graph.zero_point == -128 else negative, negative)(graph),
         lambda: log_softmax(graph))()
 
 

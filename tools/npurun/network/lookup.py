@@ -12,6 +12,7 @@ from collections.abc import Callable
 import numpy as np
 
 from .layer import Layer, expect_shape, operand
+from .normalising import inverse_root, negative
 from .operands import like, of_bytes
 from .quantise import fixed_point, require, scale_of, zero_point_of
 from .rounding import Integers, rescale
@@ -102,7 +103,8 @@ def _hard_swish(operator: Operator, steps: Integers, source: Tensor, output: Ten
 # Each takes the inputs less their zero point, and gives the outputs less theirs.
 FUNCTIONS: dict[str, Callable[[Operator, Integers, Tensor, Tensor], Integers]] = {
     "HARD_SWISH": _hard_swish, "LEAKY_RELU": _leaky_relu, "LOGISTIC": _curve,
-    "QUANTIZE": _requantise, "TANH": _curve, **dict.fromkeys(RELU_LIMITS, _relu),
+    "NEG": negative, "QUANTIZE": _requantise, "RSQRT": inverse_root, "TANH": _curve,
+    **dict.fromkeys(RELU_LIMITS, _relu),
 }
 
 

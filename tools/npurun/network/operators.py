@@ -14,6 +14,7 @@ from .log_softmax import log_softmax
 from .lookup import lookup
 from .mean import mean
 from .mul import mul
+from .pairs import by_pairs
 from .pool import pool
 from .reshape import reshape
 from .softmax import softmax
@@ -45,9 +46,11 @@ SUPPORTED: dict[str, tuple[Lowering, str]] = {
     "MINIMUM": (of_two, "MaximumMinimumOptions"),
     "MIRROR_PAD": (padding.mirror_pad, "MirrorPadOptions"),
     "MUL": (mul, "MulOptions"),
+    "NEG": (lookup, "NegOptions"),
     "PACK": (joining.pack, "PackOptions"),
     "PAD": (padding.pad, "PadOptions"),
     "PADV2": (padding.pad, "PadV2Options"),
+    "PRELU": (by_pairs, "NoOptions"),
     "QUANTIZE": (lookup, "QuantizeOptions"),
     "REDUCE_MAX": (reduce, "ReducerOptions"),
     "REDUCE_MIN": (reduce, "ReducerOptions"),
@@ -58,12 +61,14 @@ SUPPORTED: dict[str, tuple[Lowering, str]] = {
     "RESHAPE": (reshape, "ReshapeOptions"),
     "RESIZE_NEAREST_NEIGHBOR": (rearranging.resize_nearest, "ResizeNearestNeighborOptions"),
     "REVERSE_V2": (rearranging.reverse, "ReverseV2Options"),
+    "RSQRT": (lookup, "NoOptions"),
     "SLICE": (slicing.plain_slice, "SliceOptions"),
     "SOFTMAX": (softmax, "SoftmaxOptions"),
     "SPACE_TO_BATCH_ND": (blocks.space_to_batch, "SpaceToBatchNDOptions"),
     "SPACE_TO_DEPTH": (blocks.space_to_depth, "SpaceToDepthOptions"),
     "SPLIT": (joining.split, "SplitOptions"),
     "SPLIT_V": (joining.split_v, "SplitVOptions"),
+    "SQUARED_DIFFERENCE": (by_pairs, "SquaredDifferenceOptions"),
     "SQUEEZE": (reshape, "SqueezeOptions"),
     "STRIDED_SLICE": (slicing.strided_slice, "StridedSliceOptions"),
     "SUB": (add, "SubOptions"),

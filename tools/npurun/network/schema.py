@@ -69,6 +69,8 @@ OPTIONS = {
     "SplitOptions": (35, ""),
     "LogSoftmaxOptions": (36, ""),
     "MaximumMinimumOptions": (39, ""),
+    "NegOptions": (42, ""),
+    "SquaredDifferenceOptions": (76, ""),
     "PadV2Options": (43, ""),
     "SliceOptions": (48, ""),
     "TileOptions": (51, ""),

@@ -53,6 +53,13 @@ class Graph(layers.Graph):
         return self.operator("BATCH_TO_SPACE_ND", [self.constant(blocks), self.constant(crops)],
                              self.alike([batches // int(np.prod(blocks)), *space, channels]))
 
+    def real(self, name, inputs=(), options=None, **fields):
+        return self.operator(name, inputs, self.tensor(self.shape, TYPES["float32"]), options,
+                             **fields)
+
+    def quantise(self, scale):
+        return self.operator("QUANTIZE", [], self.activation(self.shape, scale))
+
     def forget_shapes(self):
         """As after a conversion with a dynamic batch, but worse."""
         for operator in self.operators:
@@ -102,10 +109,23 @@ def padded_and_dilated(graph):
     return graph
 
 
+def islands(graph):
+    """Branches from (2, 6, 10, 3), through floating point."""
+    scale, halves = graph.scale, [graph.tensor((2, 3, 10, 3), TYPES["float32"]) for _ in range(2)]
+    graph.real("DEQUANTIZE").node("SPLIT", [graph.constant(1), graph.last], halves, "SplitOptions",
+                                  numSplits=2)
+    graph.quantise(0.7 * scale).output()
+    graph.at(halves[1]).real("ABS").real("SQRT").real("SUB", [halves[1]], "SubOptions")
+    graph.real("DIV", [graph.constant(1.7, "float32")], "DivOptions").real("NEG")
+    return graph.quantise(scale).output()
+
+
 def fixtures(random):
     graph = Graph(random, (2, 6, 10, 3))
     graph.softmax().dense(2).at(graph.inputs[0])  # nothing uses these
     shape_arithmetic(graph).conv(3, (2, 2)).dense(2, keep=True).output()
+    graph.mean((0, 2)).output().mean((-1, 1), keep=True).output()
+    islands(graph)
     return {"folded": padded_and_dilated(graph).forget_shapes()}
 
 
@@ -127,7 +147,14 @@ def refused(random):
 
     several = Graph(random, (1, 4, 4, 2)).dense(2, fused=layers.TANH).dense(2, fused=layers.TANH)
     several.unary("CUMSUM").softmax(beta=0.0)
+    old = Graph(random, (1, 4)).dense(2)
+    for tensor in old.tensors:
+        if tensor.type == schema.TensorType.INT8:
+            tensor.type, tensor.quantization.zeroPoint = schema.TensorType.UINT8, [128]
+    open_size = Graph(random, (1, 3, 3, 2)).conv(2, (3, 3), padding=VALID)
+    open_size.tensors[0].shape, open_size.tensors[0].shapeSignature = [1, 1, 1, 2], [-1, -1, -1, 2]
     return {
+        "uint8": old, "open-size": open_size,
         "dynamic-range": converted(keras.Dense(32), (32,)),
         "float16": converted(keras.Dense(2), (8,), supported_types=[tf.float16]),
         "int16": converted(keras.Dense(2), (8,), representative_dataset=samples, supported_ops=[
@@ -183,7 +210,15 @@ def random_step(graph):
     return graph
 
 
+def random_mean(graph):
+    rank = len(graph.shape)
+    axes = graph.random.permutation(rank)[:graph.size(rank)] - graph.pick(0, rank)
+    return graph.mean(axes, graph.size(2) > 1, graph.size(3) > 2)
+
+
 def random_graph(random):
     shape = random.integers(1, (3, 12, 12, 10)).tolist()
     graph = Graph(random, shape[:1] + shape[random.integers(1, 3):])
-    return random_step(graph).forget_shapes()
+    if graph.size(10) == 1:
+        return islands(Graph(random, (2, 6, 10, 3)))
+    return graph.pick(random_step, random_step, random_mean)(graph).forget_shapes()

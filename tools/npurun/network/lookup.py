@@ -11,10 +11,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .layer import Layer, expect_shape, operand
-from .normalising import inverse_root, negative
+from .layer import Layer, expect_shape, operand, source_and_output
+from .normalising import inverse_root
 from .operands import like, of_bytes
-from .quantise import fixed_point, require, scale_of, zero_point_of
+from .quantise import checked, fixed_point, require, scale_of, values, zero_point_of
 from .rounding import Integers, rescale
 from .tflite import Operator, Tensor
 
@@ -103,7 +103,7 @@ def _hard_swish(operator: Operator, steps: Integers, source: Tensor, output: Ten
 # Each takes the inputs less their zero point, and gives the outputs less theirs.
 FUNCTIONS: dict[str, Callable[[Operator, Integers, Tensor, Tensor], Integers]] = {
     "HARD_SWISH": _hard_swish, "LEAKY_RELU": _leaky_relu, "LOGISTIC": _curve,
-    "NEG": negative, "QUANTIZE": _requantise, "RSQRT": inverse_root, "TANH": _curve,
+    "QUANTIZE": _requantise, "RSQRT": inverse_root, "TANH": _curve,
     **dict.fromkeys(RELU_LIMITS, _relu),
 }
 
@@ -117,5 +117,12 @@ def lookup(operator: Operator, on_npu: bool) -> Layer:
         results = FUNCTIONS[operator.name](operator, steps, source, output) + zero_point_of(output)
     limits = np.iinfo(output.type)
     table = results.clip(limits.min, limits.max).astype(output.type)
+    return Layer("nn_lookup", "nn_lookup_t", {"size": source.size, "table": table}, [source],
+                 output)
+
+
+def given_table(operator: Operator, on_npu: bool) -> Layer:
+    source, output = source_and_output(operator)
+    table = values(checked(operand(operator, 1)))
     return Layer("nn_lookup", "nn_lookup_t", {"size": source.size, "table": table}, [source],
                  output)

@@ -1,23 +1,20 @@
 # SPDX-License-Identifier: MIT
 """Lowering MEAN."""
 
+import dataclasses
 import math
 
-from .layer import Layer, operand, source_and_output
-from .quantise import checked, fixed_point, output_range, require, scale_of, values, zero_point_of
+from .copies import copy, places
+from .layer import Layer, source_and_output
+from .operands import axis_of, integers
+from .quantise import fixed_point, output_range, require, scale_of, zero_point_of
 from .requantisers import Requantisers
-from .tflite import Operator
+from .tflite import Operator, Tensor
 
 
-def mean(operator: Operator, on_npu: bool) -> Layer:
-    source, output = source_and_output(operator)
-    rank = len(source.shape)
-    given = values(checked(operand(operator, 1), "int32")).ravel().tolist()
-    axes = sorted({axis + rank if axis < 0 else axis for axis in given})
-    require(0 <= axes[0] and axes[-1] < rank and len(axes) == axes[-1] - axes[0] + 1,
-            f"a mean over axes {axes[:6]} is not supported, only one over neighbouring axes")
+def _over_neighbours(source: Tensor, axes: range, output: Tensor, on_npu: bool) -> Layer:
     batches, count, channels = (math.prod(part) for part in (
-        source.shape[:axes[0]], source.shape[axes[0]:axes[-1] + 1], source.shape[axes[-1] + 1:]))
+        source.shape[:axes.start], source.shape[axes.start:axes.stop], source.shape[axes.stop:]))
     require(output.size == batches * channels, f"its output has the wrong shape, {output.shape}")
 
     # The reference kernel folds the division into the multiplier, keeping as many bits as fit.
@@ -31,3 +28,17 @@ def mean(operator: Operator, on_npu: bool) -> Layer:
     total = Requantisers([channel], [(-128 * count, 127 * count)], limits, output.size)
     return Layer("nn_column_mean", "nn_column_mean_t", {**sizes, "sum": total}, [source],
                  output).for_npu("NN_SUM_SCRATCH", count, channels)
+
+
+def mean(operator: Operator, on_npu: bool) -> list[Layer]:
+    source, output = source_and_output(operator)
+    rank = len(source.shape)
+    axes = sorted({axis_of(axis, rank) for axis in integers(operator, 1)})
+    span, layers = range(axes[0], axes[-1] + 1), []
+    if any(source.shape[axis] > 1 for axis in span if axis not in axes):
+        # The sum is rounded only once, so a copy first brings its axes together.
+        taken = places(source).transpose(axes + [axis for axis in range(rank) if axis not in axes])
+        layers.append(copy(source, dataclasses.replace(source, shape=taken.shape, data=None,
+                                                       is_variable=False), taken))
+        source, span = layers[0].output, range(len(axes))
+    return [*layers, _over_neighbours(source, span, output, on_npu)]

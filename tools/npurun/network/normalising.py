@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: MIT
-"""RSQRT and NEG for the tables of lookup.py. A LayerNormalization needs both."""
+"""RSQRT for the tables of lookup.py. A LayerNormalization needs it."""
 
 import numpy as np
 
-from .quantise import fixed_point, quantised, require, zero_point_of
+from .quantise import fixed_point, require, zero_point_of
 from .rounding import Integers, rescale
 from .tflite import Operator, Tensor
 
@@ -39,10 +39,3 @@ def inverse_root(operator: Operator, steps: Integers, source: Tensor, output: Te
     require(0 <= ROOT_BITS - shift <= 31, "its scales are out of range")
     roots = np.where(steps > 1, _inverse_roots(steps.clip(min=2)), 1 << ROOT_BITS)
     return np.where(steps > 0, rescale(roots, multiplier, shift - ROOT_BITS), 255)
-
-
-def negative(operator: Operator, steps: Integers, source: Tensor, output: Tensor) -> Integers:
-    """In float32. See passes/negation.py."""
-    require(source.type == "int8", "its input must be int8")
-    reals = -steps.astype(np.float32) * source.scales[0]
-    return quantised(reals, output).astype(np.int64) - zero_point_of(output)

@@ -11,7 +11,7 @@ from .extremes import of_two, reduce
 from .fully_connected import fully_connected
 from .layer import Layer
 from .log_softmax import log_softmax
-from .lookup import lookup
+from .lookup import given_table, lookup
 from .mean import mean
 from .mul import mul
 from .pairs import by_pairs
@@ -40,13 +40,13 @@ SUPPORTED: dict[str, tuple[Lowering, str]] = {
     "LEAKY_RELU": (lookup, "LeakyReluOptions"),
     "LOGISTIC": (lookup, "NoOptions"),
     "LOG_SOFTMAX": (log_softmax, "LogSoftmaxOptions"),
+    "LOOKUP": (given_table, "NoOptions"),  # not TensorFlow Lite's; passes/islands.py makes it
     "MAXIMUM": (of_two, "MaximumMinimumOptions"),
     "MAX_POOL_2D": (pool, "Pool2DOptions"),
     "MEAN": (mean, "ReducerOptions"),
     "MINIMUM": (of_two, "MaximumMinimumOptions"),
     "MIRROR_PAD": (padding.mirror_pad, "MirrorPadOptions"),
     "MUL": (mul, "MulOptions"),
-    "NEG": (lookup, "NegOptions"),
     "PACK": (joining.pack, "PackOptions"),
     "PAD": (padding.pad, "PadOptions"),
     "PADV2": (padding.pad, "PadV2Options"),

@@ -69,7 +69,6 @@ OPTIONS = {
     "SplitOptions": (35, ""),
     "LogSoftmaxOptions": (36, ""),
     "MaximumMinimumOptions": (39, ""),
-    "NegOptions": (42, ""),
     "SquaredDifferenceOptions": (76, ""),
     "PadV2Options": (43, ""),
     "SliceOptions": (48, ""),

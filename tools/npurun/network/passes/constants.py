@@ -26,24 +26,36 @@ def _divide(first: Array, second: Array) -> Any:
     return (first - np.fmod(first, second)) // second
 
 
-_ELEMENTWISE: dict[str, Callable[..., Any]] = {
+def _floor_divide(first: Array, second: Array) -> Any:
+    return np.floor(first / second) if first.dtype.kind == "f" else first // second
+
+
+ELEMENTWISE_FUNCTIONS: dict[str, Callable[..., Any]] = {
     "ABS": np.abs, "ADD": np.add, "CAST": np.asarray, "CEIL": np.ceil, "DIV": _divide,
-    "EQUAL": np.equal, "FLOOR": np.floor, "FLOOR_DIV": lambda a, b: (
-        np.floor(a / b) if a.dtype.kind == "f" else a // b),
+    "EQUAL": np.equal, "FLOOR": np.floor, "FLOOR_DIV": _floor_divide,
     "FLOOR_MOD": np.mod, "GREATER": np.greater, "GREATER_EQUAL": np.greater_equal, "LESS": np.less,
     "LESS_EQUAL": np.less_equal, "MAXIMUM": np.maximum, "MINIMUM": np.minimum, "MUL": np.multiply,
-    "NOT_EQUAL": np.not_equal, "SELECT_V2": np.where, "SQRT": np.sqrt, "SUB": np.subtract,
+    "NEG": np.negative, "NOT_EQUAL": np.not_equal, "SELECT_V2": np.where, "SQRT": np.sqrt,
+    "SQUARE": np.square, "SUB": np.subtract,
 }
 # Only of integers, since a sum of floats depends on its order.
 _REDUCTIONS: dict[str, Callable[..., Any]] = {
     "REDUCE_MAX": np.max, "REDUCE_MIN": np.min, "REDUCE_PROD": np.prod, "SUM": np.sum}
 
-# The tables in schema.OPTIONS of those operators that have options.
-OPTIONS = {"CONCATENATION": "ConcatenationOptions", "DIV": "DivOptions", "GATHER": "GatherOptions",
-           "MUL": "MulOptions", "PACK": "PackOptions", "STRIDED_SLICE": "StridedSliceOptions",
-           "SUB": "SubOptions", "UNPACK": "UnpackOptions",
-           **dict.fromkeys(_REDUCTIONS, "ReducerOptions")}
-_FUSING = ("ADD", "CONCATENATION", "DIV", "MUL", "SUB")
+# The tables in schema.OPTIONS of those that have options, and are not in operators.SUPPORTED.
+OPTIONS = {"DIV": "DivOptions", "REDUCE_PROD": "ReducerOptions", "SUM": "ReducerOptions"}
+
+
+def operand_count(name: str) -> int:
+    """NumPy would take one more operand as the place for the result."""
+    others = {"CAST": 1, "DIV": 2, "FLOOR_DIV": 2, "SELECT_V2": 3}
+    return others.get(name) or getattr(ELEMENTWISE_FUNCTIONS[name], "nin")
+
+
+def is_fused(operator: Operator) -> bool:
+    """True if an activation is a part of it."""
+    return (operator.name in ("ADD", "CONCATENATION", "DIV", "MUL", "SUB")
+            and operator.options.fused_activation_function != "NONE")
 
 
 def _range(operator: Operator) -> Array:
@@ -70,8 +82,9 @@ def _computed(operator: Operator) -> Any:
         return quantised(values(source), activation(output))
     if any(tensor.type not in PLAIN_TYPES for tensor in (*operands, output)):
         return None
-    if name in _ELEMENTWISE:
-        return _ELEMENTWISE[name](*(values(tensor).copy() for tensor in operands))
+    if name in ELEMENTWISE_FUNCTIONS:
+        require(len(operands) == operand_count(name), "it has too many or too few operands")
+        return ELEMENTWISE_FUNCTIONS[name](*map(values, operands))
     if name in _REDUCTIONS and source.type != "float32":
         return _REDUCTIONS[name](values(source), tuple(reduced_axes(operator)),
                                  keepdims=operator.options.keep_dims)
@@ -86,7 +99,7 @@ def output_values(operator: Operator) -> list[Array] | None:
         return [array]
     if not (operator.inputs and operator.outputs and all(map(is_constant, operator.inputs))):
         return None
-    if operator.name in _FUSING and operator.options.fused_activation_function != "NONE":
+    if is_fused(operator):
         return None
     if operator.name in MOVES or operator.name == "TILE":
         if not all(output and same_encoding(given(operator, index), output)

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import operands
 from ..fields import Unusable
 from ..layer import operand
-from ..quantise import require, values
+from ..quantise import require
 from ..tflite import Model, Operator, Tensor
 
 Shape = tuple[int, ...]
@@ -34,11 +35,8 @@ def is_constant(tensor: Tensor | None) -> bool:
 
 
 def integers(operator: Operator, index: int) -> list[int]:
-    """The values of an operand that lists sizes, axes or positions."""
-    tensor = given(operator, index)
-    require(tensor.type in ("int32", "int64") and is_constant(tensor),
-            f"tensor '{tensor.name}' must be a constant of integers")
-    return [int(value) for value in values(tensor).flat]
+    """A constant list of sizes, axes or positions, which may be empty."""
+    return operands.integers(operator, index) if given(operator, index).size else []
 
 
 def pairs(operator: Operator, index: int) -> list[tuple[int, int]]:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from ..layer import operand
 from ..quantise import require
+from ..slicing import strided_index
 from ..tflite import Operator, Tensor
 from .graph import given, integers
 
@@ -45,23 +46,8 @@ def _squeeze(operator: Operator, read: Read) -> list[Array]:
 
 
 def _strided_slice(operator: Operator, read: Read) -> list[Array]:
-    options = operator.options
-    index: list[Any] = []
-    for place, (begin, end, stride) in enumerate(
-            zip(*(integers(operator, number) for number in (1, 2, 3)), strict=True)):
-        bit = 1 << place
-        if options.ellipsis_mask & bit:
-            index.append(...)
-        elif options.new_axis_mask & bit:
-            index.append(np.newaxis)
-        elif options.shrink_axis_mask & bit:
-            require(stride > 0, "it takes a single element with a negative stride")
-            index.append(0 if options.begin_mask & bit else begin)
-        else:
-            require(not options.offset, "an end that is an offset is not supported")
-            index.append(slice(None if options.begin_mask & bit else begin,
-                               None if options.end_mask & bit else end, stride))
-    return [np.asarray(read(given(operator, 0))[tuple(index)])]
+    array = read(given(operator, 0))
+    return [np.asarray(array[strided_index(operator, array.shape)])]
 
 
 def _slice(operator: Operator, read: Read) -> list[Array]:

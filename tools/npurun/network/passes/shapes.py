@@ -104,6 +104,13 @@ def _batch_to_space(operator: Operator) -> Shape:
     return batches, *space, channels
 
 
+def _space_and_depth(operator: Operator) -> Shape:
+    (batches, height, width, channels), block = _shape(operator), operator.options.block_size
+    if operator.name == "DEPTH_TO_SPACE":
+        return batches, height * block, width * block, channels // block**2
+    return batches, height // block, width // block, channels * block**2
+
+
 _RULES: dict[str, Callable[[Operator], Shape]] = {
     **dict.fromkeys(ELEMENTWISE, _broadcast),
     **dict.fromkeys(("L2_NORMALIZATION", "LOG_SOFTMAX", "SOFTMAX"), _shape),
@@ -112,6 +119,7 @@ _RULES: dict[str, Callable[[Operator], Shape]] = {
                      "SUM"), _reduced),
     **dict.fromkeys(("MIRROR_PAD", "PAD", "PADV2"), _padded),
     **dict.fromkeys(("RESIZE_BILINEAR", "RESIZE_NEAREST_NEIGHBOR"), _resized),
+    **dict.fromkeys(("DEPTH_TO_SPACE", "SPACE_TO_DEPTH"), _space_and_depth),
     "BATCH_MATMUL": _batch_matmul,
     "BATCH_TO_SPACE_ND": _batch_to_space,
     "FULLY_CONNECTED": _fully_connected,

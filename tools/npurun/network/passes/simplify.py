@@ -3,7 +3,7 @@
 
 from ..tflite import Model
 from .dilation import fold_dilation
-from .negation import fold_negation
+from .islands import fold_islands
 from .padding import fold_padding
 from .settle import settle
 from .unused import remove_unused
@@ -11,6 +11,6 @@ from .unused import remove_unused
 
 def simplify(model: Model) -> None:
     """A pass may leave behind the operators that it has replaced."""
-    for one_pass in (settle, fold_dilation, fold_padding, fold_negation):
+    for one_pass in (settle, fold_islands, fold_dilation, fold_padding):
         one_pass(model)
         remove_unused(model)

@@ -18,7 +18,8 @@ from npurun.report import Failure
 NETWORKS = ROOT / "tests/networks"
 FIXTURES = sorted(Path(os.environ.get("NPU_FIXTURES", NETWORKS)).glob("*.npz"))
 DENSE = NETWORKS / "dense.tflite"
-ON_THE_NPU = ("AVERAGE_POOL_2D", "CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "MEAN")
+ON_THE_NPU = ("AVERAGE_POOL_2D", "BATCH_MATMUL", "CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED",
+              "MEAN", "TRANSPOSE_CONV", "UNIDIRECTIONAL_SEQUENCE_LSTM")
 ON_THE_CPU = ("ADD", "MAX_POOL_2D", "RESHAPE", "SOFTMAX")
 
 each_fixture = pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.stem)
@@ -144,6 +145,10 @@ def test_what_cannot_run_gets_one_message(npu, tmp_path, model, inputs, words):
     npu("infer", model, "in.npy").refused(*words)
 
 
+# These cannot be wrong C, and large tables take long to compile.
+FULL_ROWS_OF_WORDS = re.compile(r"\n   (?: 0x[0-9a-f]{8},){8}")
+
+
 def damaged(file, generator):
     file = bytearray(file)
     for _ in range(generator.choice([1, 1, 2, 6])):
@@ -166,7 +171,8 @@ def test_any_damage_is_refused_in_one_line_or_makes_c_that_compiles(fixture, tmp
     programs = set()
     for _ in range(int(os.environ.get("NPU_FUZZ_ROUNDS", 150))):
         try:
-            programs.add(compile_model("m", damaged(file, generator), True, 1 << 20).model_c())
+            program = compile_model("m", damaged(file, generator), True, 1 << 20).model_c()
+            programs.add(FULL_ROWS_OF_WORDS.sub("", program))
         except Failure as failure:
             assert str(failure).isprintable()
     assert programs and all(program.isascii() for program in programs)

@@ -59,7 +59,7 @@ EACH_HEIGHT(DEFINE_SUM)
 static sum_fn *const sum_of_height[] = {EACH_HEIGHT(NAME_SUM)};
 
 /* Leaves the sums of `rows` outputs, from `first`, in L0C. */
-static bool sum_outputs(const nn_dense_t *layer, int first, int rows, const uint8_t *input)
+NPU_INLINE bool sum_outputs(const nn_dense_t *layer, int first, int rows, const uint8_t *input)
 {
     sum_fn *const sum = sum_of_height[npu_words(rows) - 1];
     npu_source_t *weights = (npu_source_t *)layer->weights + first;
@@ -79,8 +79,9 @@ static bool sum_outputs(const nn_dense_t *layer, int first, int rows, const uint
                NPU_CMD_TMUL | (whole ? NPU_CMD_ACC : 0));
 }
 
-static npu_gemm_status_t run_one_sample(const nn_dense_t *layer, const int8_t *input,
-                                        int8_t *output)
+/* Stores the outputs, or with `raw` their int32 sums. */
+NPU_INLINE npu_gemm_status_t run_one_sample(const nn_dense_t *layer, const int8_t *input,
+                                            int8_t *output, int32_t *sums, const bool raw)
 {
     const nn_requantiser_t *channel = layer->channels;
 
@@ -94,19 +95,33 @@ static npu_gemm_status_t run_one_sample(const nn_dense_t *layer, const int8_t *i
 
         if (!sum_outputs(layer, first, rows, (const uint8_t *)input))
             return NPU_GEMM_TIMEOUT;
-        for (int row = 0; row < rows; row++)
-            *output++ = nn_output(channel++, npu_bus_read(NPU_L0C_DATA(4 * row)));
+        for (int row = 0; row < rows; row++) {
+            const uint32_t sum = npu_bus_read(NPU_L0C_DATA(4 * row));
+
+            if (raw)
+                *sums++ = (int32_t)sum;
+            else
+                *output++ = nn_output(channel++, sum);
+        }
     }
     /* DONE is set a cycle after BUSY falls, and the reads of L0C have taken longer than that. */
     npu_bus_write(NPU_REG_STATUS, NPU_STATUS_DONE);
     return NPU_GEMM_OK;
 }
 
+npu_gemm_status_t nn_sum_one_sample(const int8_t *weights, int inputs, int outputs,
+                                    const int8_t *input, int32_t *sums)
+{
+    const nn_dense_t layer = {1, inputs, outputs, weights, NULL};
+
+    return run_one_sample(&layer, input, NULL, sums, true);
+}
+
 npu_gemm_status_t nn_dense(const nn_dense_t *layer, const int8_t *input, int8_t *output,
                            void *scratch)
 {
     if (layer->batches == 1)
-        return run_one_sample(layer, input, output);
+        return run_one_sample(layer, input, output, NULL, false);
 
     /* Several samples fill the other columns of B, which npu_gemm() does well. */
     const nn_dense_t own = *layer; /* a copy, which the stores cannot change */

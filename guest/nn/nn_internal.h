@@ -57,6 +57,10 @@ void nn_requantise_channel(const int32_t *sums, int sums_stride, int8_t *output,
 npu_gemm_status_t nn_sum_samples(const int8_t *weights, int inputs, int outputs,
                                  const int8_t *input, int samples, void *scratch);
 
+/* The same for one sample, at the speed of the bus. */
+npu_gemm_status_t nn_sum_one_sample(const int8_t *weights, int inputs, int outputs,
+                                    const int8_t *input, int32_t *sums);
+
 /* The input index of a tap of the window. It is out of range for a tap in the padding. */
 NPU_INLINE int nn_tap(const nn_axis_t *axis, int output, int tap)
 {

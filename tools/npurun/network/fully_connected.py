@@ -1,14 +1,10 @@
 # SPDX-License-Identifier: MIT
 """Lowering FULLY_CONNECTED."""
 
-import numpy as np
-
 from .layer import Layer
 from .quantise import output_range, require, values, zero_point_of
 from .tflite import Operator
-from .weighted import padded, plain_channels, requantisers, weighted_operands
-
-SPARE_WORDS = 32  # after a packed A; see npu_gemm.h
+from .weighted import packed_rows, plain_channels, requantisers, weighted_operands
 
 
 def fully_connected(operator: Operator, on_npu: bool) -> Layer:
@@ -27,9 +23,8 @@ def fully_connected(operator: Operator, on_npu: bool) -> Layer:
             "channels": plain_channels(operator, matrix, on_npu),
             "range": output_range(output, operator.options.fused_activation_function),
         }, [source], output, batches * matrix.size)
-    by_step = padded(matrix, 1).reshape(outputs, -1, 4).transpose(1, 0, 2)
     layer = Layer("nn_dense", "nn_dense_t", {
-        **sizes, "weights": np.append(by_step, np.zeros(4 * SPARE_WORDS, np.int8)),
+        **sizes, "weights": packed_rows(matrix),
         "channels": requantisers(operator, matrix, batches),
     }, [source], output, batches * matrix.size, scratch="", on_npu=True)
     if batches > 1:

@@ -60,23 +60,25 @@ def requantisers_c(name: str, channels: Requantisers) -> str:
     return f"{text}static const nn_requantiser_t {name}[] = {rows};\n"
 
 
-def _definitions(name: str, layer: Layer) -> str:
+def _definitions(name: str, layer: Layer, labels: dict[int, str]) -> str:
+    """`labels` names the arrays written so far, by their id(). Layers may share an array."""
     text, fields = "", []
     for key, value in layer.parameters.items():
-        if isinstance(value, Table):
-            value = value.make() if value.chosen else None
-        if value is None:
+        label = f"{name}_{key.replace('.', '_')}"
+        if value is None or isinstance(value, Table) and not value.chosen:
             fields.append(f".{key} = NULL")
-        elif isinstance(value, np.ndarray):
-            text += _words(f"{name}_{key}", value)
-            fields.append(f".{key} = (const void *){name}_{key}")
+        elif isinstance(value, (np.ndarray, Table)):
+            if id(value) not in labels:
+                labels[id(value)] = label
+                text += _words(label, value.make() if isinstance(value, Table) else value)
+            fields.append(f".{key} = (const void *){labels[id(value)]}")
         elif isinstance(value, Requantisers):
-            text += requantisers_c(f"{name}_{key}", value)
-            fields.append(f".{key} = {name}_{key}")
+            text += requantisers_c(label, value)
+            fields.append(f".{key} = {label}")
         elif isinstance(value, list):
-            text += (f"static const nn_channel_t {name}_{key}[] = "
+            text += (f"static const nn_channel_t {label}[] = "
                      f"{_rows(list(map(_initialiser, value)), 3)};\n")
-            fields.append(f".{key} = {name}_{key}")
+            fields.append(f".{key} = {label}")
         else:
             fields.append(f".{key} = {_initialiser(value)}")
     return f"{text}static const {layer.structure} {name} = {_rows(fields, 1)};\n" if fields else ""
@@ -109,9 +111,10 @@ class Network:
 
     def model_c(self) -> str:
         definitions, cases, scratches = [], [], []
+        labels: dict[int, str] = {}
         for number, layer in enumerate(self.layers):
             name = f"layer{number}"
-            text = f"/* {layer.operator} */\n" + _definitions(name, layer)
+            text = f"/* {layer.operator} */\n" + _definitions(name, layer, labels)
             arguments = [f"&{name}" if layer.structure else str(layer.output.nbytes)]
             for index, tensor in enumerate([*layer.inputs, *layer.state, layer.output]):
                 if tensor in self.offsets:

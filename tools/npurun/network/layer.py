@@ -50,6 +50,11 @@ class Layer:
         return self
 
 
+def members(name: str, parameters: dict[str, Any]) -> dict[str, Any]:
+    """The parameters of a structure that is the member `name` of a layer's own."""
+    return {f"{name}.{key}": value for key, value in parameters.items()}
+
+
 def operand(operator: Operator, index: int) -> Tensor | None:
     return operator.inputs[index] if index < len(operator.inputs) else None
 

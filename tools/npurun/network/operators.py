@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from . import blocks, joining, padding, rearranging, slicing
 from .add import add
+from .batch_matmul import batch_matmul
 from .convolution import convolution
 from .depthwise import depthwise
 from .extremes import of_two, reduce
@@ -12,6 +13,7 @@ from .fully_connected import fully_connected
 from .layer import Layer
 from .log_softmax import log_softmax
 from .lookup import given_table, lookup
+from .lstm import lstm
 from .mean import mean
 from .mul import mul
 from .pairs import by_pairs
@@ -19,6 +21,7 @@ from .pool import pool
 from .reshape import reshape
 from .softmax import softmax
 from .tflite import Operator
+from .transpose_conv import transpose_conv
 
 # The second argument is false with --kernel sw.
 Lowering = Callable[[Operator, bool], Layer | list[Layer]]
@@ -27,6 +30,7 @@ Lowering = Callable[[Operator, bool], Layer | list[Layer]]
 SUPPORTED: dict[str, tuple[Lowering, str]] = {
     "ADD": (add, "AddOptions"),
     "AVERAGE_POOL_2D": (pool, "Pool2DOptions"),
+    "BATCH_MATMUL": (batch_matmul, "BatchMatMulOptions"),
     "BATCH_TO_SPACE_ND": (blocks.batch_to_space, "BatchToSpaceNDOptions"),
     "BROADCAST_TO": (rearranging.broadcast_to, "BroadcastToOptions"),
     "CONCATENATION": (joining.concatenation, "ConcatenationOptions"),
@@ -75,5 +79,7 @@ SUPPORTED: dict[str, tuple[Lowering, str]] = {
     "TANH": (lookup, "NoOptions"),
     "TILE": (rearranging.tile, "TileOptions"),
     "TRANSPOSE": (rearranging.transpose, "TransposeOptions"),
+    "TRANSPOSE_CONV": (transpose_conv, "TransposeConvOptions"),
+    "UNIDIRECTIONAL_SEQUENCE_LSTM": (lstm, "UnidirectionalSequenceLSTMOptions"),
     "UNPACK": (joining.unpack, "UnpackOptions"),
 }

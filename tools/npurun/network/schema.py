@@ -73,6 +73,7 @@ OPTIONS = {
     "PadV2Options": (43, ""),
     "SliceOptions": (48, ""),
     "TileOptions": (51, ""),
+    "TransposeConvOptions": (49, f"{_WINDOW} {_FUSED}"),
     "ExpandDimsOptions": (52, ""),
     "PackOptions": (59, "values_count axis:int32"),
     "UnpackOptions": (64, "num axis:int32"),
@@ -82,7 +83,11 @@ OPTIONS = {
     "SplitVOptions": (79, ""),
     "ReverseV2Options": (81, ""),
     "QuantizeOptions": (89, ""),
+    "UnidirectionalSequenceLSTMOptions": (
+        71, f"{_FUSED} cell_clip:float32 proj_clip:float32 time_major:bool "
+            "asymmetric_quantize_inputs diagonal_recurrent_tensors:bool"),
     "HardSwishOptions": (91, ""),
     "DepthToSpaceOptions": (94, "block_size:int32"),
+    "BatchMatMulOptions": (101, "adj_x:bool adj_y:bool"),
     "BroadcastToOptions": (104, ""),
 }

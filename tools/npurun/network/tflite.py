@@ -56,6 +56,14 @@ class Operator:
     margins: tuple[tuple[int, int], ...] = ((0, 0), (0, 0))
     problem: str = ""  # why it cannot run
 
+    @staticmethod
+    def made_up(name: str, inputs: list[Tensor | None], output: Tensor, **options: object
+                ) -> "Operator":
+        """One that is not in the file, so that a lowering can hand its work to another."""
+        fields = Fields(b"", None, "")
+        vars(fields).update(options)
+        return Operator(name, inputs, [output], fields, fields)
+
     def read_options(self, table: str) -> None:
         number, description = schema.OPTIONS[table]
         if self.fields.builtin_options_type not in (schema.NO_OPTIONS, number):

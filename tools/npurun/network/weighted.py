@@ -12,10 +12,18 @@ from .quantise import (activation, checked, fixed_point, output_range, require, 
 from .requantisers import Requantisers
 from .tflite import Operator, Tensor
 
+SPARE_WORDS = 32  # after a packed A
+
 
 def padded(array: NDArray[Any], *axes: int) -> NDArray[Any]:
     return np.pad(array, [(0, -size % 4 if axis in axes else 0)
                           for axis, size in enumerate(array.shape)])
+
+
+def packed_rows(matrix: NDArray[Any]) -> NDArray[Any]:
+    """A packed A of npu_gemm.h."""
+    by_step = padded(matrix, 1).reshape(len(matrix), -1, 4).transpose(1, 0, 2)
+    return np.append(by_step, np.zeros(4 * SPARE_WORDS, np.int8))
 
 
 def weighted_operands(operator: Operator, axes: int, output_axis: int
@@ -48,12 +56,16 @@ def plain_channels(operator: Operator, by_output: NDArray[Any], on_npu: bool) ->
     return list(zip(bias.astype(np.int32).tolist(), scales * (len(bias) // len(scales))))
 
 
+def reaches(by_output: NDArray[Any]) -> list[tuple[int, int]]:
+    """The least and greatest sum of raw inputs for each row of weights."""
+    weights = by_output.astype(np.int64)
+    positive, negative = weights.clip(min=0).sum(axis=1), weights.clip(max=0).sum(axis=1)
+    return list(zip((127 * negative - 128 * positive).tolist(),
+                    (127 * positive - 128 * negative).tolist()))
+
+
 def requantisers(operator: Operator, by_output: NDArray[Any], uses: int) -> Requantisers:
     """The nn_requantiser_t of each output channel, for sums of raw inputs from the NPU.
     `by_output` has a row of weights for each channel, and each channel has `uses` outputs."""
-    weights = by_output.astype(np.int64)
-    positive, negative = weights.clip(min=0).sum(axis=1), weights.clip(max=0).sum(axis=1)
-    reaches = zip((127 * negative - 128 * positive).tolist(),
-                  (127 * positive - 128 * negative).tolist())
     limits = output_range(checked(operator.outputs[0]), operator.options.fused_activation_function)
-    return Requantisers(plain_channels(operator, by_output, True), list(reaches), limits, uses)
+    return Requantisers(plain_channels(operator, by_output, True), reaches(by_output), limits, uses)

@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: MIT
+"""Lowering BATCH_MATMUL. See guest/nn/nn_matmul.h."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .fields import Unusable
+from .fully_connected import fully_connected
+from .layer import Layer, expect_shape, members, operand
+from .quantise import (activation, fixed_point, output_range, require, scale_of, values,
+                       zero_point_of)
+from .requantisers import Requantisers
+from .tflite import Operator, Tensor
+
+
+def _factor(tensor: Tensor, transposed: bool, batches: tuple[int, ...]) -> dict[str, Any]:
+    """An nn_factor_t."""
+    offsets = np.arange(0, tensor.size, math.prod(tensor.shape[-2:]), "<i4")
+    return {"zero_point": zero_point_of(tensor), "transposed": transposed,
+            "offsets": np.broadcast_to(offsets.reshape(tensor.shape[:-2]), batches).ravel()}
+
+
+def _as_fully_connected(a: Tensor, b: Tensor, transposed: bool, output: Tensor) -> Operator:
+    matrix = values(b).reshape(b.shape[-2:])
+    by_output = matrix if transposed else matrix.T
+    weights = replace(b, shape=by_output.shape, data=by_output.ravel().view(np.uint8))
+    return Operator.made_up("FULLY_CONNECTED", [a, weights], output, weights_format="DEFAULT",
+                            fused_activation_function="NONE")
+
+
+def batch_matmul(operator: Operator, on_npu: bool) -> Layer:
+    a, b = (activation(operand(operator, index)) for index in range(2))
+    output, options = activation(operator.outputs[0]), operator.options
+    require(min(len(a.shape), len(b.shape)) >= 2, "each operand needs at least two axes")
+    m, k = a.shape[:-3:-1] if options.adj_x else a.shape[-2:]
+    depth, n = b.shape[:-3:-1] if options.adj_y else b.shape[-2:]
+    mismatch = f"its operands' shapes, {a.shape} and {b.shape}, do not match"
+    require(depth == k, mismatch)
+    try:
+        batches = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
+    except ValueError:
+        raise Unusable(mismatch) from None
+    expect_shape(output, (*batches, m, n))
+
+    require(not (options.adj_x and b.shape[-3:-2] == (1,) and a.shape[-3:-2] > (1,)),
+            f"TensorFlow Lite 2.19 gives wrong results for adj_x with shapes {a.shape} and "
+            f"{b.shape}; transpose the first operand before the product instead")
+
+    # A dense layer is faster, since its weights are packed when the C is generated.
+    if (b.data is not None and not b.is_variable and b.size == k * n and zero_point_of(b) == 0
+            and not options.adj_x):
+        return fully_connected(_as_fully_connected(a, b, options.adj_y, output), on_npu)
+
+    # The reference kernel multiplies the scales in single precision.
+    with np.errstate(over="ignore"):
+        scale = fixed_point(float(a.scales[0] * b.scales[0]) / scale_of(output))
+    corners = k * np.outer(*(np.array([-128, 127]) - zero_point_of(one) for one in (a, b)))
+    layer = Layer("nn_matmul", "nn_matmul_t", {
+        "products": math.prod(batches), "m": m, "n": n, "k": k,
+        **members("a", _factor(a, options.adj_x, batches)),
+        **members("b", _factor(b, options.adj_y, batches)),
+        "sum": Requantisers([(0, scale)], [(corners.min(), corners.max())], output_range(output),
+                            output.size),
+    }, [a, b], output, output.size * k)
+    return layer.for_npu("NN_MATMUL_SCRATCH", n, k) if on_npu else layer.for_cpu()

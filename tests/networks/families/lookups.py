@@ -43,5 +43,7 @@ def fixtures(random):
 def random_graph(random):
     graph = Lookups(random, (1, 256))
     name, kind = graph.pick(*FUNCTIONS), graph.pick(INT8, INT8, UINT8)
-    graph.function(name).output().every_byte(kind)
-    return graph.function(name, graph.pick(INT8, UINT8) if name == "QUANTIZE" else kind).output()
+    graph.function(name).output().every_byte(kind).function(name)
+    # Between two types, this change of scale only renumbers the bytes.
+    same = graph.new(INT8, graph.scale, graph.zero_point - 128 * (kind == UINT8))
+    return (graph.operator("QUANTIZE", [], same) if kind == UINT8 else graph).output()

@@ -1,12 +1,10 @@
 # SPDX-License-Identifier: MIT
 """Lowering the operators that move blocks of pixels to or from the channels or the batch."""
 
-import math
-
 from .copies import Places, copy, places
 from .layer import Layer
-from .operands import byte_ends, integers
-from .padding import margins
+from .operands import byte_ends
+from .passes.graph import integers, pairs
 from .quantise import require, zero_point_of
 from .tflite import Operator, Tensor
 
@@ -36,11 +34,7 @@ def _in_batch(operator: Operator, image: Tensor, batched: Tensor) -> Places:
     """For each element of the image, its place in the tensor that has the blocks as batches."""
     require(len(image.shape) == len(batched.shape) in (3, 4), "it needs three or four axes")
     batches, *sizes, channels = image.shape
-    block, edges = integers(operator, 1, len(sizes)), margins(operator, 2, len(sizes))
-    require(batched.shape[0] == batches * math.prod(block) and batched.shape[-1] == channels
-            and all(size + sum(edge) == count * step for size, edge, count, step
-                    in zip(sizes, edges, batched.shape[1:], block)),
-            "its shapes do not suit its block size")
+    block, edges = integers(operator, 1), pairs(operator, 2)
     counts = list(batched.shape[1:-1])
     if len(sizes) == 1:  # a sequence is an image of width 1
         sizes, block, counts, edges = sizes + [1], block + [1], counts + [1], edges + [(0, 0)]

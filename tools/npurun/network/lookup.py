@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .layer import Layer, expect_shape, operand, source_and_output
+from .layer import Layer, operand, source_and_output
 from .normalising import inverse_root
 from .operands import like, of_bytes
 from .quantise import checked, fixed_point, require, scale_of, values, zero_point_of
@@ -111,7 +111,7 @@ FUNCTIONS: dict[str, Callable[[Operator, Integers, Tensor, Tensor], Integers]] =
 def lookup(operator: Operator, on_npu: bool) -> Layer:
     source, result = of_bytes(operand(operator, 0)), operator.outputs[0]
     output = of_bytes(result) if operator.name == "QUANTIZE" else like(source, result)
-    expect_shape(output, source.shape)
+    require(source.shape == output.shape, "it must have one input")
     steps = np.arange(256).astype(source.type).astype(np.int64) - zero_point_of(source)
     with np.errstate(all="ignore"):  # absurd scales overflow, and are refused
         results = FUNCTIONS[operator.name](operator, steps, source, output) + zero_point_of(output)

@@ -6,7 +6,7 @@ import math
 
 from .copies import copy, places
 from .layer import Layer, source_and_output
-from .operands import axis_of, integers
+from .passes.shapes import reduced_axes
 from .quantise import fixed_point, output_range, require, scale_of, zero_point_of
 from .requantisers import Requantisers
 from .tflite import Operator, Tensor
@@ -32,8 +32,8 @@ def _over_neighbours(source: Tensor, axes: range, output: Tensor, on_npu: bool) 
 
 def mean(operator: Operator, on_npu: bool) -> list[Layer]:
     source, output = source_and_output(operator)
-    rank = len(source.shape)
-    axes = sorted({axis_of(axis, rank) for axis in integers(operator, 1)})
+    rank, axes = len(source.shape), reduced_axes(operator)
+    require(axes, "its list of axes is empty")
     span, layers = range(axes[0], axes[-1] + 1), []
     if any(source.shape[axis] > 1 for axis in span if axis not in axes):
         # The sum is rounded only once, so a copy first brings its axes together.

@@ -4,7 +4,7 @@
 import dataclasses
 
 from .layer import operand
-from .quantise import activation, checked, require, values
+from .quantise import activation, checked
 from .tflite import Operator, Tensor
 
 
@@ -24,18 +24,3 @@ def like(source: Tensor, tensor: Tensor | None) -> Tensor:
 def byte_ends(operator: Operator) -> tuple[Tensor, Tensor]:
     source = of_bytes(operand(operator, 0))
     return source, like(source, operator.outputs[0])
-
-
-def integers(operator: Operator, index: int, count: int | None = None) -> list[int]:
-    """A constant operand, such as a list of axes or sizes."""
-    tensor = operand(operator, index)
-    tensor = checked(tensor, "int64" if tensor and tensor.type == "int64" else "int32")
-    require(count in (None, tensor.size),
-            f"tensor '{tensor.name}' has {tensor.size} elements, and should have {count}")
-    result: list[int] = values(tensor).ravel().tolist()
-    return result
-
-
-def axis_of(axis: int, rank: int) -> int:
-    require(-rank <= axis < rank, f"its axis, {axis}, is out of range")
-    return axis % rank

@@ -3,7 +3,7 @@
 
 from collections.abc import Callable
 
-from . import blocks, joining, padding, rearranging, slicing
+from . import blocks, joining, padding, rearranging
 from .add import add
 from .batch_matmul import batch_matmul
 from .convolution import convolution
@@ -32,14 +32,14 @@ SUPPORTED: dict[str, tuple[Lowering, str]] = {
     "AVERAGE_POOL_2D": (pool, "Pool2DOptions"),
     "BATCH_MATMUL": (batch_matmul, "BatchMatMulOptions"),
     "BATCH_TO_SPACE_ND": (blocks.batch_to_space, "BatchToSpaceNDOptions"),
-    "BROADCAST_TO": (rearranging.broadcast_to, "BroadcastToOptions"),
+    "BROADCAST_TO": (rearranging.selection, "BroadcastToOptions"),
     "CONCATENATION": (joining.concatenation, "ConcatenationOptions"),
     "CONV_2D": (convolution, "Conv2DOptions"),
     "DEPTHWISE_CONV_2D": (depthwise, "DepthwiseConv2DOptions"),
     "DEPTH_TO_SPACE": (blocks.depth_to_space, "DepthToSpaceOptions"),
     "EXPAND_DIMS": (reshape, "ExpandDimsOptions"),
     "FULLY_CONNECTED": (fully_connected, "FullyConnectedOptions"),
-    "GATHER": (slicing.gather, "GatherOptions"),
+    "GATHER": (rearranging.selection, "GatherOptions"),
     "HARD_SWISH": (lookup, "HardSwishOptions"),
     "LEAKY_RELU": (lookup, "LeakyReluOptions"),
     "LOGISTIC": (lookup, "NoOptions"),
@@ -64,22 +64,22 @@ SUPPORTED: dict[str, tuple[Lowering, str]] = {
     "RELU_N1_TO_1": (lookup, "NoOptions"),
     "RESHAPE": (reshape, "ReshapeOptions"),
     "RESIZE_NEAREST_NEIGHBOR": (rearranging.resize_nearest, "ResizeNearestNeighborOptions"),
-    "REVERSE_V2": (rearranging.reverse, "ReverseV2Options"),
+    "REVERSE_V2": (rearranging.selection, "ReverseV2Options"),
     "RSQRT": (lookup, "NoOptions"),
-    "SLICE": (slicing.plain_slice, "SliceOptions"),
+    "SLICE": (rearranging.selection, "SliceOptions"),
     "SOFTMAX": (softmax, "SoftmaxOptions"),
     "SPACE_TO_BATCH_ND": (blocks.space_to_batch, "SpaceToBatchNDOptions"),
     "SPACE_TO_DEPTH": (blocks.space_to_depth, "SpaceToDepthOptions"),
-    "SPLIT": (joining.split, "SplitOptions"),
-    "SPLIT_V": (joining.split_v, "SplitVOptions"),
+    "SPLIT": (rearranging.selection, "SplitOptions"),
+    "SPLIT_V": (rearranging.selection, "SplitVOptions"),
     "SQUARED_DIFFERENCE": (by_pairs, "SquaredDifferenceOptions"),
     "SQUEEZE": (reshape, "SqueezeOptions"),
-    "STRIDED_SLICE": (slicing.strided_slice, "StridedSliceOptions"),
+    "STRIDED_SLICE": (rearranging.selection, "StridedSliceOptions"),
     "SUB": (add, "SubOptions"),
     "TANH": (lookup, "NoOptions"),
     "TILE": (rearranging.tile, "TileOptions"),
-    "TRANSPOSE": (rearranging.transpose, "TransposeOptions"),
+    "TRANSPOSE": (rearranging.selection, "TransposeOptions"),
     "TRANSPOSE_CONV": (transpose_conv, "TransposeConvOptions"),
     "UNIDIRECTIONAL_SEQUENCE_LSTM": (lstm, "UnidirectionalSequenceLSTMOptions"),
-    "UNPACK": (joining.unpack, "UnpackOptions"),
+    "UNPACK": (rearranging.selection, "UnpackOptions"),
 }

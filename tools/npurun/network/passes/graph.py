@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import operands
 from ..fields import Unusable
 from ..layer import operand
-from ..quantise import require
+from ..quantise import checked, require, values
 from ..tflite import Model, Operator, Tensor
 
 Shape = tuple[int, ...]
@@ -36,7 +35,11 @@ def is_constant(tensor: Tensor | None) -> bool:
 
 def integers(operator: Operator, index: int) -> list[int]:
     """A constant list of sizes, axes or positions, which may be empty."""
-    return operands.integers(operator, index) if given(operator, index).size else []
+    tensor = given(operator, index)
+    if not tensor.size:
+        return []
+    checked(tensor, "int64" if tensor.type == "int64" else "int32")
+    return [int(value) for value in values(tensor).flat]
 
 
 def pairs(operator: Operator, index: int) -> list[tuple[int, int]]:

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from ..layer import operand
 from ..quantise import require
-from ..slicing import strided_index
 from ..tflite import Operator, Tensor
 from .graph import given, integers
 
@@ -45,9 +44,39 @@ def _squeeze(operator: Operator, read: Read) -> list[Array]:
     return [read(given(operator, 0)).squeeze(axes or None)]
 
 
+def _check_offsets(operator: Operator) -> None:
+    """Each end counts from its beginning. In any case but the plainest, the reference kernel then
+    gives its output one shape and copies another."""
+    options, shape = operator.options, given(operator, 0).shape
+    masks = (options.begin_mask | options.end_mask | options.ellipsis_mask | options.new_axis_mask
+             | options.shrink_axis_mask)
+    begins, lengths = integers(operator, 1), integers(operator, 2)
+    require(not masks and len(begins) == len(shape)
+            and all(0 <= begin < size and 0 <= begin + length <= size
+                    for begin, length, size in zip(begins, lengths, shape)),
+            "with `offset`, its slice must be inside its input and have no masks")
+
+
 def _strided_slice(operator: Operator, read: Read) -> list[Array]:
-    array = read(given(operator, 0))
-    return [np.asarray(array[strided_index(operator, array.shape)])]
+    options = operator.options
+    if options.offset:
+        _check_offsets(operator)
+    index: list[Any] = []
+    for place, (begin, end, stride) in enumerate(
+            zip(*(integers(operator, number) for number in (1, 2, 3)), strict=True)):
+        bit = 1 << place
+        if options.ellipsis_mask & bit:
+            index.append(...)
+        elif options.new_axis_mask & bit:
+            index.append(np.newaxis)
+        elif options.shrink_axis_mask & bit:
+            require(stride > 0, "it takes a single element with a negative stride")
+            index.append(0 if options.begin_mask & bit else begin)
+        else:
+            end += begin * options.offset
+            index.append(slice(None if options.begin_mask & bit else begin,
+                               None if options.end_mask & bit else end, stride))
+    return [np.asarray(read(given(operator, 0))[tuple(index)])]
 
 
 def _slice(operator: Operator, read: Read) -> list[Array]:

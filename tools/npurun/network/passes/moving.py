@@ -76,7 +76,11 @@ def _strided_slice(operator: Operator, read: Read) -> list[Array]:
             end += begin * options.offset
             index.append(slice(None if options.begin_mask & bit else begin,
                                None if options.end_mask & bit else end, stride))
-    return [np.asarray(read(given(operator, 0))[tuple(index)])]
+    array = read(given(operator, 0))
+    # Unlike NumPy, the reference kernel always gives an ellipsis at least one axis.
+    require(... not in index[:-1] or len(index) - index.count(np.newaxis) <= array.ndim,
+            "its ellipsis stands for no axes")
+    return [np.asarray(array[tuple(index)])]
 
 
 def _slice(operator: Operator, read: Read) -> list[Array]:

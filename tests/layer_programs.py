@@ -37,7 +37,7 @@ def host_output(source, given):
     program = source.with_name("a.out")
     subprocess.run(["cc", "-fsanitize=address,undefined", "-Wall", "-Wextra", "-Werror",
                     f"-I{ROOT}/guest/nn", f"-I{ROOT}/guest/driver", source, "-o", program,
-                    ROOT / "build/tests/libhost.a", "-lcmocka"], check=True)
+                    ROOT / "build/tests/libhost.a", "-lcmocka", "-lm"], check=True)
     return subprocess.check_output(program, input=given)
 
 

@@ -23,6 +23,27 @@ static int8_t model_quantise(float real, float scale, int zero_point)
 }
 """
 
+LOG_SOFTMAX = """
+#include <math.h>
+
+/* exp() and log() are in double, so that every C library rounds them to the same float. */
+static void model_log_softmax(float *row, int size, int length)
+{
+    for (const float *end = row + size; row != end; row += length) {
+        float most = row[0], sum = 0;
+
+        for (int i = 0; i < length; i++)
+            most = row[i] > most ? row[i] : most;
+        for (int i = 0; i < length; i++)
+            sum += (float)exp(row[i] - most);
+        float log_sum = (float)log(sum);
+
+        for (int i = 0; i < length; i++)
+            row[i] = row[i] - most - log_sum;
+    }
+}
+"""
+
 
 def _scale(end: End) -> str:
     """In hexadecimal, which is exact."""
@@ -30,8 +51,10 @@ def _scale(end: End) -> str:
 
 
 def _case(number: int, end: End, statement: str) -> str:
+    last = (f"        model_log_softmax(values, {end.tensor.size}, {end.tensor.shape[-1]});\n"
+            if end.log_softmax else "")
     return (f"    case {number}:\n        for (int i = 0; i < {end.tensor.size}; i++)\n"
-            f"            {statement};\n"
+            f"            {statement};\n{last}"
             f"        return {end.tensor.size} * sizeof({C_TYPES[end.type]});\n")
 
 
@@ -54,6 +77,7 @@ def model_parts(inputs: list[End], outputs: list[End], offsets: dict[Tensor, int
     """For model.c.in."""
     parts: dict[str, object] = {
         "quantise": QUANTISE if any(end.type == "float32" for end in inputs) else "",
+        "log_softmax": LOG_SOFTMAX if any(end.log_softmax for end in outputs) else "",
         "set_input": "".join(_set_input(*numbered) for numbered in enumerate(inputs)),
         "get_output": "".join(_get_output(*numbered) for numbered in enumerate(outputs))}
     for side, ends in ("input", inputs), ("output", outputs):

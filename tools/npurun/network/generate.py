@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..report import Failure
-from . import arena, ends, ends_c, lowering, tables, tflite
+from . import arena, ends, ends_c, lowering, tables, tflite, variables
 from .ends import End
 from .fields import Unusable
 from .layer import Layer
 from .passes.simplify import simplify
-from .quantise import activation, require, values, zero_point_of
+from .quantise import require, values, zero_point_of
 from .requantisers import REQUANTISER_BYTES, Requantisers
 from .tables import Table
 from .tflite import Tensor
@@ -151,13 +151,11 @@ class Network:
 
 def _network(model: tflite.Model, on_npu: bool, most_bytes: int) -> Network:
     simplify(model)
-    types = [tensor.type if tensor else "" for tensor in model.inputs + model.outputs]
-    ends.make_int8(model)
+    variables.resolve(model)
+    inputs, outputs = ends.make_int8(model)
     layers = lowering.lower(model, on_npu, most_bytes)
-    tensors, count = list(map(activation, model.inputs + model.outputs)), len(model.inputs)
-    both = list(map(End, tensors, types))
-    return Network(both[:count], both[count:], layers,
-                   *arena.plan(layers, tensors[:count], tensors[count:]))
+    return Network(inputs, outputs, layers, *arena.plan(
+        layers, [end.tensor for end in inputs], [end.tensor for end in outputs]))
 
 
 def compile_model(name: str, file: bytes, on_npu: bool, most_bytes: int) -> Network:

@@ -10,7 +10,7 @@ from .tflite import Model, Operator, Tensor
 
 
 def _layers(operator: Operator, on_npu: bool) -> list[Layer]:
-    require(operator.outputs, "it has no output")
+    require(operator.outputs or operator.name == "ASSIGN_VARIABLE", "it has no output")
     lowered = SUPPORTED[operator.name][0](operator, on_npu)
     layers = lowered if isinstance(lowered, list) else [lowered]
     for layer in layers:

@@ -22,6 +22,7 @@ from .reshape import reshape
 from .softmax import softmax
 from .tflite import Operator
 from .transpose_conv import transpose_conv
+from .variables import access, through_float
 
 # The second argument is false with --kernel sw.
 Lowering = Callable[[Operator, bool], Layer | list[Layer]]
@@ -29,14 +30,18 @@ Lowering = Callable[[Operator, bool], Layer | list[Layer]]
 # For each operator: the function that lowers it, and the name of its table in schema.OPTIONS.
 SUPPORTED: dict[str, tuple[Lowering, str]] = {
     "ADD": (add, "AddOptions"),
+    "ASSIGN_VARIABLE": (access, "AssignVariableOptions"),
     "AVERAGE_POOL_2D": (pool, "Pool2DOptions"),
     "BATCH_MATMUL": (batch_matmul, "BatchMatMulOptions"),
     "BATCH_TO_SPACE_ND": (blocks.batch_to_space, "BatchToSpaceNDOptions"),
     "BROADCAST_TO": (rearranging.selection, "BroadcastToOptions"),
+    "BROADCAST_TO": (rearranging.broadcast_to, "BroadcastToOptions"),
+    "CALL_ONCE": (access, "CallOnceOptions"),  # only one that is refused remains
     "CONCATENATION": (joining.concatenation, "ConcatenationOptions"),
     "CONV_2D": (convolution, "Conv2DOptions"),
     "DEPTHWISE_CONV_2D": (depthwise, "DepthwiseConv2DOptions"),
     "DEPTH_TO_SPACE": (blocks.depth_to_space, "DepthToSpaceOptions"),
+    "DEQUANTIZE_QUANTIZE": (through_float, "DequantizeOptions"),  # variables.py makes these
     "EXPAND_DIMS": (reshape, "ExpandDimsOptions"),
     "FULLY_CONNECTED": (fully_connected, "FullyConnectedOptions"),
     "GATHER": (rearranging.selection, "GatherOptions"),
@@ -56,6 +61,7 @@ SUPPORTED: dict[str, tuple[Lowering, str]] = {
     "PADV2": (padding.pad, "PadV2Options"),
     "PRELU": (by_pairs, "NoOptions"),
     "QUANTIZE": (lookup, "QuantizeOptions"),
+    "READ_VARIABLE": (access, "ReadVariableOptions"),
     "REDUCE_MAX": (reduce, "ReducerOptions"),
     "REDUCE_MIN": (reduce, "ReducerOptions"),
     "RELU": (lookup, "NoOptions"),

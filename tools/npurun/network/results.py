@@ -43,13 +43,16 @@ def _write_npy(stream: IO[bytes], rows: IO[bytes], outputs: list[End], number: i
         stream.write(end.from_int8(block[number]).tobytes())
 
 
+def _texts(values: NDArray[Any]) -> NDArray[Any]:
+    """Few values are distinct. Nine digits identify a float32."""
+    distinct, places = np.unique(values, return_inverse=True)
+    texts: NDArray[Any] = np.array([f"{value:.9g}" for value in distinct.tolist()], object)
+    return texts[places].reshape(values.shape)
+
+
 def _write_csv(stream: IO[bytes], rows: IO[bytes], outputs: list[End]) -> None:
-    # An output has only 256 values. Nine digits identify a float32.
-    every_byte = np.arange(256, dtype=np.uint8).view(np.int8)
-    texts = [np.array([f"{value:.9g}" for value in end.from_int8(every_byte).tolist()], object)
-             for end in outputs]
     for block in _blocks(rows, outputs):
-        cells = np.hstack([text[part.view(np.uint8)] for text, part in zip(texts, block)])
+        cells = np.hstack([_texts(end.from_int8(part)) for end, part in zip(outputs, block)])
         stream.write("".join(",".join(row) + "\n" for row in cells.tolist()).encode())
 
 

@@ -45,6 +45,9 @@ _DILATION = "dilation_w_factor:int32=1 dilation_h_factor:int32=1"
 NO_OPTIONS = 0
 OPTIONS = {
     "NoOptions": (NO_OPTIONS, ""),
+    "UnidirectionalSequenceLSTMOptions": (
+        71, f"{_FUSED} cell_clip:float32 proj_clip:float32 time_major:bool "
+            "asymmetric_quantize_inputs diagonal_recurrent_tensors:bool"),
     "Conv2DOptions": (1, f"{_WINDOW} {_FUSED} {_DILATION}"),
     "DepthwiseConv2DOptions": (2, f"{_WINDOW} depth_multiplier {_FUSED} {_DILATION}"),
     "Pool2DOptions": (5, f"{_WINDOW} filter_width:int32 filter_height:int32 {_FUSED}"),
@@ -68,26 +71,28 @@ OPTIONS = {
                                 "new_axis_mask:int32 shrink_axis_mask:int32 offset:bool"),
     "SplitOptions": (35, ""),
     "LogSoftmaxOptions": (36, ""),
+    "DequantizeOptions": (38, ""),
     "MaximumMinimumOptions": (39, ""),
-    "SquaredDifferenceOptions": (76, ""),
     "PadV2Options": (43, ""),
     "SliceOptions": (48, ""),
-    "TileOptions": (51, ""),
     "TransposeConvOptions": (49, f"{_WINDOW} {_FUSED}"),
+    "TileOptions": (51, ""),
     "ExpandDimsOptions": (52, ""),
     "PackOptions": (59, "values_count axis:int32"),
     "UnpackOptions": (64, "num axis:int32"),
     "ResizeNearestNeighborOptions": (74, "align_corners:bool half_pixel_centers:bool"),
     "LeakyReluOptions": (75, "alpha:float32"),
+    "SquaredDifferenceOptions": (76, ""),
     "MirrorPadOptions": (77, "mode:MirrorPadMode"),
     "SplitVOptions": (79, ""),
     "ReverseV2Options": (81, ""),
     "QuantizeOptions": (89, ""),
-    "UnidirectionalSequenceLSTMOptions": (
-        71, f"{_FUSED} cell_clip:float32 proj_clip:float32 time_major:bool "
-            "asymmetric_quantize_inputs diagonal_recurrent_tensors:bool"),
     "HardSwishOptions": (91, ""),
     "DepthToSpaceOptions": (94, "block_size:int32"),
     "BatchMatMulOptions": (101, "adj_x:bool adj_y:bool"),
+    "CallOnceOptions": (103, "init_subgraph_index:int32"),
     "BroadcastToOptions": (104, ""),
+    "VarHandleOptions": (111, "container:[uint8] shared_name:[uint8]"),
+    "ReadVariableOptions": (112, ""),
+    "AssignVariableOptions": (113, ""),
 }

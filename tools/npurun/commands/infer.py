@@ -6,10 +6,8 @@ import tempfile
 from argparse import Namespace
 from pathlib import Path
 
-from ..cycle_text import cycle_table
 from ..formats import files
-from ..report import Failure, Json, Report
-from ..settings import Machine
+from ..report import Failure, Report
 from . import demo
 from .arguments import Parser, add_result, setup_of
 
@@ -37,21 +35,9 @@ def _emit(folder: Path, sources: dict[str, str]) -> None:
         files.write_file(folder / name, text.encode())
 
 
-def _layer_table(layers: list[Json], machine: Machine) -> str:
-    def counts(cycles: int, macs: int) -> list[str]:
-        return [f"{cycles:,}", f"{macs:,}", f"{macs / cycles:.2f}"]
-
-    rows = [["layer", "operator", "output", "runs on", "cycles", "MACs", "MAC/cycle"]]
-    for number, layer in enumerate(layers):
-        rows.append([str(number), layer["operator"], "x".join(map(str, layer["shape"])),
-                     "NPU" if layer["npu"] else "CPU", *counts(layer["cycles"], layer["macs"])])
-    cycles = [layer["cycles"] for layer in layers]
-    rows.append(["all", "", "", "", *counts(sum(cycles), sum(layer["macs"] for layer in layers))])
-    return cycle_table(rows, [*cycles, sum(cycles)], machine, text_columns=4)
-
-
 def run(arguments: Namespace, report: Report) -> None:
     from ..network import inference, results, samples
+    from ..network.layer_table import layer_table
 
     (model, given), output, setup = arguments.inputs, arguments.output, setup_of(arguments)
     network = inference.load(model, setup.machine, arguments.kernel != "sw")
@@ -63,6 +49,6 @@ def run(arguments: Namespace, report: Report) -> None:
         if report.status:
             return
         # Standard output carries the result: the numbers, or the table if they go to a file.
-        print(_layer_table(report.extra["layers"], setup.machine),
+        print(layer_table(report.extra["layers"], setup.machine),
               file=sys.stdout if output else sys.stderr)
         results.write(output, rows, network.outputs, stacks[0])

@@ -88,6 +88,14 @@ def conversion(operator: Operator, *names: str) -> tuple[Tensor, Tensor] | None:
     return None
 
 
+def _joined(operator: Operator) -> Tensor | None:
+    """The output of a plain CONCATENATION."""
+    if (operator.name == "CONCATENATION" and not operator.problem
+            and operator.options.fused_activation_function == "NONE"):
+        return operator.outputs[0]
+    return None
+
+
 def as_int8(tensors: list[Tensor], like: Tensor) -> None:
     for tensor in tensors:
         tensor.type, tensor.scales, tensor.zero_points = "int8", like.scales, like.zero_points
@@ -98,9 +106,21 @@ def quantised_form(model: Model, first: Tensor | None) -> tuple[list[Tensor], Te
     that has their int8 form."""
     if not first or first.type != "float32":
         return None
-    tensors, users = _followed(model, first)
-    made = [pair[1] for user in users if (pair := conversion(user, "QUANTIZE"))]
-    if (len(made) == len(users) and same_quantisation(*made) and made[0].type == "int8"
+    tensors: list[Tensor] = []
+    made, waiting = [], [first]
+    while waiting:
+        found, users = _followed(model, waiting.pop())
+        tensors += found
+        for user in users:
+            if pair := conversion(user, "QUANTIZE"):
+                made.append(pair[1])
+            elif not (joined := _joined(user)):
+                return None
+            elif joined.type != "float32":  # since another of its operands has become int8
+                made.append(joined)
+            elif joined not in tensors + waiting:
+                waiting.append(joined)
+    if (same_quantisation(*made) and made[0].type == "int8"
             and set(tensors).isdisjoint(model.outputs)):
         return tensors, made[0]
     return None

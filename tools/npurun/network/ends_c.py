@@ -26,7 +26,13 @@ static int8_t model_quantise(float real, float scale, int zero_point)
 LOG_SOFTMAX = """
 #include <math.h>
 
-/* exp() and log() are in double, so that every C library rounds them to the same float. */
+/* The interpreter calls glibc. Elsewhere, double precision comes nearest to its results. */
+#ifdef __GLIBC__
+#define MODEL_MATH(function, x) function##f(x)
+#else
+#define MODEL_MATH(function, x) (float)function(x)
+#endif
+
 static void model_log_softmax(float *row, int size, int length)
 {
     for (const float *end = row + size; row != end; row += length) {
@@ -35,8 +41,8 @@ static void model_log_softmax(float *row, int size, int length)
         for (int i = 0; i < length; i++)
             most = row[i] > most ? row[i] : most;
         for (int i = 0; i < length; i++)
-            sum += (float)exp(row[i] - most);
-        float log_sum = (float)log(sum);
+            sum += MODEL_MATH(exp, row[i] - most);
+        float log_sum = MODEL_MATH(log, sum);
 
         for (int i = 0; i < length; i++)
             row[i] = row[i] - most - log_sum;

@@ -11,7 +11,7 @@ SLOWEST_SHOWN = 20
 
 def _parts(layers: list[Json]) -> list[tuple[list[str], list[Json]]]:
     """The words that start each row, and the layers that it adds up."""
-    numbers = sorted(range(len(layers)), key=lambda number: -layers[number]["cycles"])
+    numbers = sorted(range(len(layers)), key=lambda number: -int(layers[number]["cycles"]))
     shown = set(numbers if len(layers) <= MOST_ROWS else numbers[:SLOWEST_SHOWN])
     parts = []
     others: dict[tuple[str, str], list[Json]] = {}

@@ -5,12 +5,12 @@ Each result is worked out with the reference kernel's own steps, since its round
 output. `np.float32` marks where that kernel has single precision.
 """
 
-import ctypes
 import math
 from collections.abc import Callable
 
 import numpy as np
 
+from .c_library import applied
 from .layer import Layer, operand, source_and_output
 from .normalising import inverse_root
 from .operands import like, of_bytes
@@ -29,18 +29,12 @@ def _rounded(real: np.float32) -> int:
     return int(math.copysign(min(abs(float(real)) + 0.5, FAR), real))
 
 
-def _c_function(name: str) -> Callable[[np.float32], np.float32]:
-    """The interpreter calls the C library, whose last bit can differ from NumPy's."""
-    function = ctypes.CFUNCTYPE(ctypes.c_float, ctypes.c_float)((name, ctypes.CDLL("libm.so.6")))
-    return lambda x: np.float32(function(x))
-
-
 def _curve(operator: Operator, steps: Integers, source: Tensor, output: Tensor) -> Integers:
     one, reals = np.float32(1), steps.astype(np.float32) * source.scales[0]
     if operator.name == "TANH":
-        results = list(map(_c_function("tanhf"), reals))
+        results = applied("tanhf", reals)
     else:
-        results = [one / (one + power) for power in map(_c_function("expf"), -reals)]
+        results = one / (one + applied("expf", -reals))
     inverse = one / output.scales[0]
     require(np.abs(results).max() * inverse < FAR, "its output's scale is too small")
     return np.array([_rounded(result * inverse) for result in results])

@@ -22,7 +22,7 @@ from .reshape import reshape
 from .softmax import softmax
 from .tflite import Operator
 from .transpose_conv import transpose_conv
-from .variables import access, through_float
+from .variables import access
 
 # The second argument is false with --kernel sw.
 Lowering = Callable[[Operator, bool], Layer | list[Layer]]
@@ -35,13 +35,11 @@ SUPPORTED: dict[str, tuple[Lowering, str]] = {
     "BATCH_MATMUL": (batch_matmul, "BatchMatMulOptions"),
     "BATCH_TO_SPACE_ND": (blocks.batch_to_space, "BatchToSpaceNDOptions"),
     "BROADCAST_TO": (rearranging.selection, "BroadcastToOptions"),
-    "BROADCAST_TO": (rearranging.broadcast_to, "BroadcastToOptions"),
     "CALL_ONCE": (access, "CallOnceOptions"),  # only one that is refused remains
     "CONCATENATION": (joining.concatenation, "ConcatenationOptions"),
     "CONV_2D": (convolution, "Conv2DOptions"),
     "DEPTHWISE_CONV_2D": (depthwise, "DepthwiseConv2DOptions"),
     "DEPTH_TO_SPACE": (blocks.depth_to_space, "DepthToSpaceOptions"),
-    "DEQUANTIZE_QUANTIZE": (through_float, "DequantizeOptions"),  # variables.py makes these
     "EXPAND_DIMS": (reshape, "ExpandDimsOptions"),
     "FULLY_CONNECTED": (fully_connected, "FullyConnectedOptions"),
     "GATHER": (rearranging.selection, "GatherOptions"),

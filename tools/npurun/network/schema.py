@@ -71,7 +71,6 @@ OPTIONS = {
                                 "new_axis_mask:int32 shrink_axis_mask:int32 offset:bool"),
     "SplitOptions": (35, ""),
     "LogSoftmaxOptions": (36, ""),
-    "DequantizeOptions": (38, ""),
     "MaximumMinimumOptions": (39, ""),
     "PadV2Options": (43, ""),
     "SliceOptions": (48, ""),

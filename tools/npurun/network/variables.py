@@ -13,6 +13,7 @@ from .quantise import activation, quantised, require, values
 from .tflite import Model, Operator, Tensor
 
 ACCESSES = ("READ_VARIABLE", "ASSIGN_VARIABLE")
+EVERY_BYTE = np.arange(256).astype(np.int8)
 
 Name = tuple[bytes, bytes]  # handles with the same container and shared name are one variable
 
@@ -73,8 +74,10 @@ def _hold_as_int8(model: Model, variable: Tensor) -> None:
         write.inputs[1] = source
         if not same_quantisation(source, like):
             write.inputs[1] = stored = replace(like, shape=source.shape, data=None)
-            model.operators.insert([one is write for one in model.operators].index(True),
-                                   no_options("DEQUANTIZE_QUANTIZE", source, stored, write.number))
+            table = quantised(End(source, "float32").from_int8(EVERY_BYTE), like)
+            lookup = no_options("LOOKUP", source, stored, write.number)
+            lookup.inputs.append(replace(like, shape=table.shape, data=table.view(np.uint8)))
+            model.operators.insert([one is write for one in model.operators].index(True), lookup)
 
 
 def resolve(model: Model) -> None:
@@ -109,11 +112,3 @@ def access(operator: Operator, on_npu: bool) -> Layer:
         raise Unusable("it changes the type or the shape of its variable")
     source, output = (variable, other) if reads else (other, variable)
     return Layer("nn_reshape", "", {}, [source], output)
-
-
-def through_float(operator: Operator, on_npu: bool) -> Layer:
-    source, output = activation(operator.inputs[0]), activation(operator.outputs[0])
-    every_byte = np.arange(256, dtype=np.uint8).view(np.int8)
-    table = quantised(End(source, "float32").from_int8(every_byte), output)
-    return Layer("nn_lookup", "nn_lookup_t", {"size": source.size, "table": table}, [source],
-                 output)

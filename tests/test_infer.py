@@ -134,11 +134,12 @@ def test_the_demo(npu, infer):
 @pytest.mark.parametrize("model, inputs, words", [
     (NETWORKS / "refused-float.tflite", np.zeros(4), ["float32"]),
     (NETWORKS / "refused-operators.tflite", np.zeros(4), ["ELU, SIN"]),
+    (NETWORKS / "refused-slices.tflite", np.zeros(4), ["ellipsis", "offset"]),
     (NETWORKS / "refused-option.tflite", np.zeros(4), ["FULLY_CONNECTED", "TANH"]),
     ("cut.tflite", np.zeros(70), ["truncated"]), ("in.npy", np.zeros(70), ["not a TensorFlow"]),
     (DENSE, np.zeros((2, 71)), ["(2, 71)", "(1, 70)"]), (DENSE, np.zeros((0, 70)), ["(0, 70)"]),
     (DENSE, np.full(70, 200, np.uint8), ["200"]), (DENSE, np.full(70, np.nan), ["NaN"]),
-], ids=range(9))
+], ids=range(10))
 def test_what_cannot_run_gets_one_message(npu, tmp_path, model, inputs, words):
     (tmp_path / "cut.tflite").write_bytes(DENSE.read_bytes()[:2000])
     np.save(tmp_path / "in.npy", inputs)

@@ -158,6 +158,13 @@ def fixtures(random):
     return {"moves-bytes": image, "moves-words": words}
 
 
+def refused(random):
+    """The reference kernel does not slice these as NumPy does."""
+    graph = Moves(random, (4, 5))
+    graph.strided(np.s_[1:, ..., :3]).output().strided(np.s_[0:2, 3:9], offset=True).output()
+    return {"slices": graph}
+
+
 def _random_index(graph):
     def bound(size):
         return graph.pick(None, graph.size(2 * size + 5) - size - 3)

@@ -53,6 +53,16 @@ class Graph(layers.Graph):
         return self.operator("BATCH_TO_SPACE_ND", [self.constant(blocks), self.constant(crops)],
                              self.alike([batches // int(np.prod(blocks)), *space, channels]))
 
+    def times_itself(self, keep):
+        """A FULLY_CONNECTED whose weights are the rows of its own input."""
+        source, (*rows, depth) = self.last, self.shape
+        count = int(np.prod(rows))
+        output = self.activation([*(rows if keep else [count]), count],
+                                 self.scale**2 * 150 * np.sqrt(depth))
+        weights = self.reshape((count, depth)).last
+        return self.node("FULLY_CONNECTED", [source, weights, -1], [output],
+                         "FullyConnectedOptions", keepNumDims=keep)
+
     def real(self, name, inputs=(), options=None, **fields):
         return self.operator(name, inputs, self.tensor(self.shape, TYPES["float32"]), options,
                              **fields)
@@ -125,6 +135,7 @@ def fixtures(random):
     graph.softmax().dense(2).at(graph.inputs[0])  # nothing uses these
     shape_arithmetic(graph).conv(3, (2, 2)).dense(2, keep=True).output()
     graph.mean((0, 2)).output().mean((-1, 1), keep=True).output()
+    graph.reshape((2, 5, 36)).times_itself(keep=True).output()
     islands(graph)
     return {"folded": padded_and_dilated(graph).forget_shapes()}
 
@@ -221,4 +232,6 @@ def random_graph(random):
     graph = Graph(random, shape[:1] + shape[random.integers(1, 3):])
     if graph.size(10) == 1:
         return islands(Graph(random, (2, 6, 10, 3)))
+    if graph.size(10) == 1:
+        return graph.times_itself(keep=graph.size(2) > 1)
     return graph.pick(random_step, random_step, random_mean)(graph).forget_shapes()

@@ -14,7 +14,7 @@ def _layers(operator: Operator, on_npu: bool) -> list[Layer]:
     lowered = SUPPORTED[operator.name][0](operator, on_npu)
     layers = lowered if isinstance(lowered, list) else [lowered]
     for layer in layers:
-        layer.operator = operator.name
+        layer.operator = layer.operator or operator.name
     return layers
 
 

@@ -40,5 +40,6 @@ def mean(operator: Operator, on_npu: bool) -> list[Layer]:
         taken = places(source).transpose(axes + [axis for axis in range(rank) if axis not in axes])
         layers.append(copy(source, dataclasses.replace(source, shape=taken.shape, data=None,
                                                        is_variable=False), taken))
+        layers[0].operator = "TRANSPOSE"
         source, span = layers[0].output, range(len(axes))
     return [*layers, _over_neighbours(source, span, output, on_npu)]

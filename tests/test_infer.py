@@ -146,6 +146,7 @@ def test_what_cannot_run_gets_one_message(npu, tmp_path, model, inputs, words):
     npu("infer", model, "in.npy").refused(*words)
 
 
+FUZZ_ROUNDS = {"batch-matmul": 50, "lstm": 40, "transpose-conv": 25}  # these are slow to lower
 # These cannot be wrong C, and large tables take long to compile.
 FULL_ROWS_OF_WORDS = re.compile(r"\n   (?: 0x[0-9a-f]{8},){8}")
 
@@ -170,7 +171,7 @@ def test_any_damage_is_refused_in_one_line_or_makes_c_that_compiles(fixture, tmp
         with pytest.raises(Failure):
             compile_model("m", file[:length], True, 1 << 20)
     programs = set()
-    for _ in range(int(os.environ.get("NPU_FUZZ_ROUNDS", 150))):
+    for _ in range(int(os.environ.get("NPU_FUZZ_ROUNDS", FUZZ_ROUNDS.get(fixture.stem, 150)))):
         try:
             program = compile_model("m", damaged(file, generator), True, 1 << 20).model_c()
             programs.add(FULL_ROWS_OF_WORDS.sub("", program))

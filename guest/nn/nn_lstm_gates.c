@@ -47,21 +47,6 @@ void nn_add_to_gates(const nn_lstm_t *lstm, const nn_gate_weights_t *weights, co
     }
 }
 
-/* `fraction` is from 0 to ONE. Unrolled shifts and additions are faster than libgcc's loop. */
-NPU_INLINE int32_t times(int32_t x, int32_t fraction)
-{
-    uint32_t product = 0;
-
-    if (NN_MULTIPLIER)
-        return x * fraction;
-#pragma GCC unroll 15
-    for (int bit = 0; bit < FRACTION_BITS; bit++) {
-        if (fraction >> bit & 1)
-            product += (uint32_t)x << bit;
-    }
-    return (int32_t)product;
-}
-
 NPU_INLINE int32_t at_magnitude(nn_curve_t curve, int32_t x)
 {
     return curve.values[npu_min((x < 0 ? -x : x) << curve.shift, curve.last)];
@@ -88,7 +73,8 @@ static const nn_int16_t *complete(const nn_lstm_t *lstm, int gate, nn_int16_t *g
         const int16_t *weights = lstm->peepholes.weights + first;
 
         for (int i = 0; i < lstm->cells; i++) {
-            const int32_t term = nn_rescale(weights[i] * cells[i], lstm->peepholes.scales[gate]);
+            const int32_t term =
+                nn_lstm_rescale(nn_times16(weights[i], cells[i]), lstm->peepholes.scales[gate]);
 
             values[i] = nn_saturate16(nn_wrapping_add(values[i], term));
         }
@@ -111,8 +97,8 @@ static void update_state(const nn_lstm_t *lstm, nn_int16_t *gates, nn_int16_t *c
     for (int i = 0, count = lstm->cells; i < count; i++) {
         const int32_t keep = sigmoid_of(sigmoid, forget[i]);
         const int32_t take = input ? sigmoid_of(sigmoid, input[i]) : ONE - keep;
-        const int32_t kept = nn_round_shift(times(cells[i], keep), FRACTION_BITS);
-        const int32_t taken = nn_round_shift(times(tanh_of(tanh, candidate[i]), take), shift);
+        const int32_t kept = nn_round_shift(nn_times16(cells[i], keep), FRACTION_BITS);
+        const int32_t taken = nn_round_shift(nn_times16(tanh_of(tanh, candidate[i]), take), shift);
 
         cells[i] = (int16_t)nn_limit(kept + taken, lstm->cell_min, lstm->cell_max);
     }
@@ -128,7 +114,7 @@ void nn_update_cells(const nn_lstm_t *lstm, nn_int16_t *gates, nn_int16_t *cells
     const nn_curve_t tanh = lstm->cell_tanh;
 
     for (int i = 0, count = lstm->cells; i < count; i++) {
-        const int32_t product = times(tanh_of(tanh, cells[i]), sigmoid_of(sigmoid, output[i]));
+        const int32_t product = nn_times16(tanh_of(tanh, cells[i]), sigmoid_of(sigmoid, output[i]));
 
         hidden[i] = nn_output(lstm->hidden, (uint32_t)product);
     }

@@ -24,11 +24,11 @@ static nn_scale_t inverse_root(int32_t x)
     const int32_t half_x = nn_round_shift(x / 2, 1);
 
     for (int step = 0; step < 5; step++) {
-        const int32_t cube = 64 * nn_multiply(nn_multiply(root, root), root);
+        const int32_t cube = 64 * nn_lstm_multiply(nn_lstm_multiply(root, root), root);
 
-        root = 8 * (nn_multiply(one + one / 2, root) - nn_multiply(half_x, cube));
+        root = 8 * (nn_lstm_multiply(one + one / 2, root) - nn_lstm_multiply(half_x, cube));
     }
-    root = nn_multiply(root, root_of_a_half);
+    root = nn_lstm_multiply(root, root_of_a_half);
     return shift > 0 ? (nn_scale_t){root << shift, 0} : (nn_scale_t){root, shift};
 }
 
@@ -43,7 +43,7 @@ void nn_normalise_gate(const nn_lstm_t *lstm, int gate, nn_int16_t *values)
 
     for (int i = 0; i < count; i++) {
         sum += values[i];
-        squares += (int64_t)values[i] * values[i];
+        squares += nn_times16(values[i], values[i]);
     }
 
     const int32_t mean = (int32_t)(sum * UNIT / count);
@@ -53,11 +53,11 @@ void nn_normalise_gate(const nn_lstm_t *lstm, int gate, nn_int16_t *values)
         inverse_root(variance > 0 ? variance : lstm->norm.least_variances[gate]);
 
     for (int i = 0; i < count; i++) {
-        const int32_t normal = nn_rescale(UNIT * values[i] - mean, scale);
-        const int32_t weighted = (int32_t)((uint32_t)normal * (uint32_t)weights[i]);
+        const int32_t normal = nn_lstm_rescale(UNIT * values[i] - mean, scale);
+        const int32_t weighted = nn_times16(normal, weights[i]);
         const int64_t biased = nn_wrapping_add(weighted, biases[i]);
         const int32_t rounded = (int32_t)((biased + (biased > 0 ? UNIT : -UNIT) / 2) / UNIT);
 
-        values[i] = nn_saturate16(nn_rescale(rounded, lstm->norm.scales[gate]));
+        values[i] = nn_saturate16(nn_lstm_rescale(rounded, lstm->norm.scales[gate]));
     }
 }

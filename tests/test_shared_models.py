@@ -9,7 +9,6 @@ import pytest
 from layer_programs import assert_on_host
 
 from npurun.network.generate import compile_model
-from npurun.report import Failure
 
 FOLDER = os.environ.get("NPU_MODELS")
 MODELS = [path for part in ("keras", "public") if FOLDER
@@ -23,7 +22,6 @@ def arrays(model, side):
 
 
 @pytest.mark.skipif(not MODELS, reason="NPU_MODELS does not name a folder with keras/ and public/")
-@pytest.mark.xfail(raises=Failure, reason="an operator is not supported")
 @pytest.mark.parametrize("model", MODELS, ids=lambda path: path.stem)
 def test_every_byte_equals_the_reference(model, tmp_path):
     network = compile_model(model.name, model.read_bytes(), True, 5 << 20)

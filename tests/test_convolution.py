@@ -8,7 +8,7 @@ import pytest
 from helpers import ROOT
 from layer_programs import assert_same, run_on_host, tensor, write_program
 
-from npurun.network.convolution import convolution
+from npurun.network.lowerings.convolution import convolution
 from npurun.network.tflite import Operator
 
 

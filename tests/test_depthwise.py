@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from helpers import ROOT
 
-from npurun.network.depthwise import depthwise
+from npurun.network.lowerings.depthwise import depthwise
 from npurun.network.ends import End
 from npurun.network.generate import Network
 from npurun.network.tflite import Operator, Tensor

@@ -8,7 +8,7 @@ from helpers import ROOT
 
 from npurun.network import tflite
 from npurun.network.generate import compile_model
-from npurun.network.lowering import lower
+from npurun.network.lower import lower
 from npurun.network.passes.simplify import simplify
 from npurun.report import Failure
 

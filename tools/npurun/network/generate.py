@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..report import Failure
-from . import arena, ends, ends_c, lowering, tables, tflite, variables
+from . import arena, ends, ends_c, tables, tflite, variables
 from .ends import End
 from .fields import Unusable
 from .layer import Layer
+from .lower import lower
 from .passes.simplify import simplify
 from .quantise import require, values, zero_point_of
 from .requantisers import REQUANTISER_BYTES, Requantisers
@@ -153,7 +154,7 @@ def _network(model: tflite.Model, on_npu: bool, most_bytes: int) -> Network:
     simplify(model)
     variables.resolve(model)
     inputs, outputs = ends.make_int8(model)
-    layers = lowering.lower(model, on_npu, most_bytes)
+    layers = lower(model, on_npu, most_bytes)
     return Network(inputs, outputs, layers, *arena.plan(
         layers, [end.tensor for end in inputs], [end.tensor for end in outputs]))
 

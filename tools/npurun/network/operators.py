@@ -3,25 +3,25 @@
 
 from collections.abc import Callable
 
-from . import blocks, joining, padding, rearranging
-from .add import add
-from .batch_matmul import batch_matmul
-from .convolution import convolution
-from .depthwise import depthwise
-from .extremes import of_two, reduce
-from .fully_connected import fully_connected
 from .layer import Layer
-from .log_softmax import log_softmax
-from .lookup import given_table, lookup
-from .lstm import lstm
-from .mean import mean
-from .mul import mul
-from .pairs import by_pairs
-from .pool import pool
-from .reshape import reshape
-from .softmax import softmax
+from .lowerings import blocks, joining, padding, rearranging
+from .lowerings.add import add
+from .lowerings.batch_matmul import batch_matmul
+from .lowerings.convolution import convolution
+from .lowerings.depthwise import depthwise
+from .lowerings.extremes import of_two, reduce
+from .lowerings.fully_connected import fully_connected
+from .lowerings.log_softmax import log_softmax
+from .lowerings.lookup import given_table, lookup
+from .lowerings.lstm import lstm
+from .lowerings.mean import mean
+from .lowerings.mul import mul
+from .lowerings.pairs import by_pairs
+from .lowerings.pool import pool
+from .lowerings.reshape import reshape
+from .lowerings.softmax import softmax
+from .lowerings.transpose_conv import transpose_conv
 from .tflite import Operator
-from .transpose_conv import transpose_conv
 from .variables import access
 
 # The second argument is false with --kernel sw.

@@ -5,11 +5,11 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ..layer import Layer
+from ..quantise import fixed_point, require, scale_of, zero_point_of
+from ..rounding import Integers, rescale
+from ..tflite import Operator, Tensor
 from .broadcast import EVERY_BYTE, two_operands
-from .layer import Layer
-from .quantise import fixed_point, require, scale_of, zero_point_of
-from .rounding import Integers, rescale
-from .tflite import Operator, Tensor
 
 DIFFERENCE_SHIFT = 7
 

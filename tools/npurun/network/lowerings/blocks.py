@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: MIT
 """Lowering the operators that move blocks of pixels to or from the channels or the batch."""
 
+from ..layer import Layer
+from ..passes.graph import integers, pairs
+from ..quantise import require, zero_point_of
+from ..tflite import Operator, Tensor
 from .copies import Places, copy, places
-from .layer import Layer
 from .operands import byte_ends
-from .passes.graph import integers, pairs
-from .quantise import require, zero_point_of
-from .tflite import Operator, Tensor
 
 
 def _in_depth(operator: Operator, image: Tensor, deep: Tensor) -> Places:

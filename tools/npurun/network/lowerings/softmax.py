@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: MIT
 """Lowering SOFTMAX."""
 
-from .layer import Layer, expect_shape, source_and_output
-from .quantise import fixed_point, require, scale_of, zero_point_of
-from .tflite import Operator
+from ..layer import Layer, expect_shape, source_and_output
+from ..quantise import fixed_point, require, scale_of, zero_point_of
+from ..tflite import Operator
 
 SOFTMAX_FRACTION_BITS = 26
 

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..layer import MOST_WINDOW_REACH, Layer, expect_shape, members, operand
+from ..quantise import checked, require, values
+from ..tflite import Operator, Tensor
 from .convolution import convolution
 from .copies import copy, places
-from .layer import MOST_WINDOW_REACH, Layer, expect_shape, members, operand
-from .quantise import checked, require, values
-from .tflite import Operator, Tensor
 from .weighted import weighted_operands
 
 

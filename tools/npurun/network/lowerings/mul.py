@@ -4,13 +4,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ..layer import Layer
+from ..quantise import fixed_point, output_range, require, zero_point_of
+from ..requantisers import Requantisers
+from ..rounding import rescale
+from ..tables import Table
+from ..tflite import Operator
 from .broadcast import EVERY_BYTE, two_operands
-from .layer import Layer
-from .quantise import fixed_point, output_range, require, zero_point_of
-from .requantisers import Requantisers
-from .rounding import rescale
-from .tables import Table
-from .tflite import Operator
 
 PAIRS_SAVING = 16  # cycles for each output, over the table of quarter squares
 

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from .fields import Unusable
+from ..fields import Unusable
+from ..layer import Layer, expect_shape, members, operand
+from ..quantise import (activation, fixed_point, output_range, require, scale_of, values,
+                        zero_point_of)
+from ..requantisers import Requantisers
+from ..tflite import Operator, Tensor
 from .fully_connected import fully_connected
-from .layer import Layer, expect_shape, members, operand
-from .quantise import (activation, fixed_point, output_range, require, scale_of, values,
-                       zero_point_of)
-from .requantisers import Requantisers
-from .tflite import Operator, Tensor
 
 
 def _factor(tensor: Tensor, transposed: bool, batches: tuple[int, ...]) -> dict[str, Any]:

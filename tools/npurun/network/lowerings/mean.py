@@ -4,12 +4,12 @@
 import dataclasses
 import math
 
+from ..layer import Layer, source_and_output
+from ..passes.shapes import reduced_axes
+from ..quantise import fixed_point, output_range, require, scale_of, zero_point_of
+from ..requantisers import Requantisers
+from ..tflite import Operator, Tensor
 from .copies import copy, places
-from .layer import Layer, source_and_output
-from .passes.shapes import reduced_axes
-from .quantise import fixed_point, output_range, require, scale_of, zero_point_of
-from .requantisers import Requantisers
-from .tflite import Operator, Tensor
 
 
 def _over_neighbours(source: Tensor, axes: range, output: Tensor, on_npu: bool) -> Layer:

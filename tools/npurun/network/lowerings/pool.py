@@ -3,9 +3,9 @@
 
 import math
 
-from .layer import Layer, chunk_for, sliding_window, source_and_output
-from .quantise import output_range
-from .tflite import Operator
+from ..layer import Layer, chunk_for, sliding_window, source_and_output
+from ..quantise import output_range
+from ..tflite import Operator
 
 
 def pool(operator: Operator, on_npu: bool) -> Layer:

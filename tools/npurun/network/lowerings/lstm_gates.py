@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..layer import operand
+from ..quantise import Scale, checked, fixed_point, require, values, zero_point_of
+from ..tflite import Operator, Tensor
 from .curves import GATE_FRACTION_BITS
-from .layer import operand
-from .quantise import Scale, checked, fixed_point, require, values, zero_point_of
-from .tflite import Operator, Tensor
 from .weighted import packed_rows
 
 # The operator's first operand of each kind. There is one for each gate, in the order of the file.

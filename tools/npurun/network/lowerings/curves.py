@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .rounding import Integers
+from ..rounding import Integers
 
 ONE = 2**15 - 1
 GATE_FRACTION_BITS = 12

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from .layer import Layer, sliding_window
-from .quantise import output_range, require, values, zero_point_of
-from .tflite import Operator
+from ..layer import Layer, sliding_window
+from ..quantise import output_range, require, values, zero_point_of
+from ..tflite import Operator
 from .weighted import padded, plain_channels, requantisers, weighted_operands
 
 # These only steer the choice of blocks. The kernel is right with any, on an L0A of any depth.

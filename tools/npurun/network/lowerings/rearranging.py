@@ -3,13 +3,13 @@
 
 import numpy as np
 
+from ..layer import Layer, operand
+from ..passes.graph import integers
+from ..passes.moving import MOVES, data_operands
+from ..quantise import require
+from ..tflite import Operator
 from .copies import Places, copy, places
-from .layer import Layer, operand
 from .operands import byte_ends, like, of_bytes
-from .passes.graph import integers
-from .passes.moving import MOVES, data_operands
-from .quantise import require
-from .tflite import Operator
 
 
 def selection(operator: Operator, on_npu: bool) -> list[Layer]:

@@ -3,10 +3,10 @@
 
 import numpy as np
 
-from .layer import Layer, expect_shape, operand
-from .quantise import activation, fixed_point, require, scale_of, zero_point_of
-from .rounding import Integers, rescale
-from .tflite import Operator
+from ..layer import Layer, expect_shape, operand
+from ..quantise import activation, fixed_point, require, scale_of, zero_point_of
+from ..rounding import Integers, rescale
+from ..tflite import Operator
 
 ONE = 1 << 26  # Q5
 MOST_LENGTH = 4095  # a longer row can overflow the reference kernel's sum

@@ -3,12 +3,12 @@
 
 import numpy as np
 
+from ..layer import Layer
+from ..passes.graph import given, same_encoding
+from ..quantise import require
+from ..tflite import Operator
 from .copies import Places, copy, places
-from .layer import Layer
 from .operands import like, of_bytes
-from .passes.graph import given, same_encoding
-from .quantise import require
-from .tflite import Operator
 
 
 def _join(operator: Operator, parts: list[Places]) -> list[Layer]:

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .layer import Layer
-from .tflite import Tensor
+from ..layer import Layer
+from ..tflite import Tensor
 
 MOST_LOOPS = 6  # NN_COPY_LOOPS
 

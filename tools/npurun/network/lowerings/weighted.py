@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .layer import operand
-from .quantise import (activation, checked, fixed_point, output_range, require, scale_of, values,
-                       zero_point_of)
-from .requantisers import Requantisers
-from .tflite import Operator, Tensor
+from ..layer import operand
+from ..quantise import (activation, checked, fixed_point, output_range, require, scale_of, values,
+                        zero_point_of)
+from ..requantisers import Requantisers
+from ..tflite import Operator, Tensor
 
 SPARE_WORDS = 32  # after a packed A
 

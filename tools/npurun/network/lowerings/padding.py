@@ -3,12 +3,12 @@
 
 import numpy as np
 
+from ..layer import Layer, operand
+from ..passes.graph import pairs
+from ..quantise import require, values, zero_point_of
+from ..tflite import Operator
 from .copies import copy, places
-from .layer import Layer, operand
 from .operands import byte_ends, like
-from .passes.graph import pairs
-from .quantise import require, values, zero_point_of
-from .tflite import Operator
 
 
 def pad(operator: Operator, on_npu: bool) -> Layer:

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .layer import CHUNK_BYTES, Layer, sliding_window
-from .quantise import output_range, require, values, zero_point_of
-from .tflite import Operator
+from ..layer import CHUNK_BYTES, Layer, sliding_window
+from ..quantise import output_range, require, values, zero_point_of
+from ..tflite import Operator
 from .weighted import padded, plain_channels, requantisers, weighted_operands
 
 # However large a window is, a chunk has room for this many.

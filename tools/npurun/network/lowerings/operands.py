@@ -3,9 +3,9 @@
 
 import dataclasses
 
-from .layer import operand
-from .quantise import activation, checked
-from .tflite import Operator, Tensor
+from ..layer import operand
+from ..quantise import activation, checked
+from ..tflite import Operator, Tensor
 
 
 def of_bytes(tensor: Tensor | None) -> Tensor:

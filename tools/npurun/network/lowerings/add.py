@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..layer import Layer
+from ..quantise import fixed_point, output_range, scale_of
+from ..requantisers import Requantisers
+from ..rounding import rescale
+from ..tables import Table
+from ..tflite import Operator
 from .broadcast import EVERY_BYTE, two_operands
-from .layer import Layer
-from .quantise import fixed_point, output_range, scale_of
-from .requantisers import Requantisers
-from .rounding import rescale
-from .tables import Table
-from .tflite import Operator
 
 ADD_SHIFT = 20
 PAIRS_SAVING = 13  # cycles for each output, over the tables of operands

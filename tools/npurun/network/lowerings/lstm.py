@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..layer import Layer, expect_shape, members, operand, source_and_output
+from ..quantise import activation, checked, output_range, require, zero_point_of
+from ..requantisers import Requantisers
+from ..tflite import Operator, Tensor
 from . import curves
-from .layer import Layer, expect_shape, members, operand, source_and_output
 from .lstm_gates import (FORGET, INPUT_WEIGHTS, RECURRENT_WEIGHTS, Gates, constant, ratio,
                          single_scale)
-from .quantise import activation, checked, output_range, require, zero_point_of
-from .requantisers import Requantisers
-from .tflite import Operator, Tensor
 from .weighted import packed_rows, reaches
 
 PROJECTION, PROJECTION_BIAS, LAST_OUTPUT, CELL_STATE = range(16, 20)  # operands

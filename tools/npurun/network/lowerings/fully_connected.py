@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: MIT
 """Lowering FULLY_CONNECTED."""
 
-from .layer import Layer
-from .quantise import output_range, require, values, zero_point_of
-from .tflite import Operator
+from ..layer import Layer
+from ..quantise import output_range, require, values, zero_point_of
+from ..tflite import Operator
 from .weighted import packed_rows, plain_channels, requantisers, weighted_operands
 
 

@@ -10,13 +10,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .c_library import applied
-from .layer import Layer, operand, source_and_output
+from ..c_library import applied
+from ..layer import Layer, operand, source_and_output
+from ..quantise import checked, fixed_point, require, scale_of, values, zero_point_of
+from ..rounding import Integers, rescale
+from ..tflite import Operator, Tensor
 from .normalising import inverse_root
 from .operands import like, of_bytes
-from .quantise import checked, fixed_point, require, scale_of, values, zero_point_of
-from .rounding import Integers, rescale
-from .tflite import Operator, Tensor
 
 RELU_LIMITS = {"RELU": (0, math.inf), "RELU6": (0, 6), "RELU_N1_TO_1": (-1, 1),
                "RELU_0_TO_1": (0, 1)}

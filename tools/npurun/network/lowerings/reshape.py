@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: MIT
 """Lowering RESHAPE, EXPAND_DIMS and SQUEEZE, whose output has the same bytes as their input."""
 
-from .layer import Layer, source_and_output
-from .quantise import require
-from .tflite import Operator
+from ..layer import Layer, source_and_output
+from ..quantise import require
+from ..tflite import Operator
 
 
 def reshape(operator: Operator, on_npu: bool) -> Layer:

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from .fields import Unusable
-from .layer import expect_shape, operand
-from .quantise import activation, require, zero_point_of
-from .tflite import Operator, Tensor
+from ..fields import Unusable
+from ..layer import expect_shape, operand
+from ..quantise import activation, require, zero_point_of
+from ..tflite import Operator, Tensor
 
 AXES = 4  # NN_ADD_AXES
 # The order of a table's entries: it is indexed by an operand's byte, as uint8_t.

@@ -3,9 +3,9 @@
 
 import numpy as np
 
-from .quantise import fixed_point, require, zero_point_of
-from .rounding import Integers, rescale
-from .tflite import Operator, Tensor
+from ..quantise import fixed_point, require, zero_point_of
+from ..rounding import Integers, rescale
+from ..tflite import Operator, Tensor
 
 ROOT_BITS = 20
 ROOT_OF_HALF = round(2**30.5)

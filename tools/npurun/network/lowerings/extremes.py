@@ -5,10 +5,10 @@ import dataclasses
 import itertools
 import math
 
+from ..layer import Layer, operand
+from ..quantise import activation, checked, require, scale_of, values, zero_point_of
+from ..tflite import Operator
 from .broadcast import two_operands
-from .layer import Layer, operand
-from .quantise import activation, checked, require, scale_of, values, zero_point_of
-from .tflite import Operator
 
 
 def of_two(operator: Operator, on_npu: bool) -> Layer:

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+"""From one operator to calls of guest/nn. ../operators.py lists the lowering of each."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import warm_start
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -50,9 +51,12 @@ class Result:
 def run(folder, *arguments, stdin="", env=None, command=RUN):
     report = Path(folder, "report.json")
     report.unlink(missing_ok=True)
-    done = subprocess.run([command, *map(str, arguments), "--json", report], cwd=folder, env=env,
-                          input=stdin, capture_output=True, text=True, errors="replace",
-                          timeout=900)
+    words = [*map(str, arguments), "--json", str(report)]
+    if env is None and command == RUN:
+        done = warm_start.run(words, folder, stdin, timeout=900)
+    else:
+        done = subprocess.run([command, *words], cwd=folder, env=env, input=stdin,
+                              capture_output=True, text=True, errors="replace", timeout=900)
     assert "Traceback" not in done.stderr, done.stderr
     if HAS_VERILATOR_4 and "--rtl needs Verilator 5" in done.stderr:
         pytest.skip(NEEDS_VERILATOR_5)

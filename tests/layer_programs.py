@@ -21,7 +21,8 @@ def tensor(shape, scales, zero_point=0, data=None):
 
 def write_program(folder, operators, on_npu, table_bytes=1 << 20):
     """One program for all the operators. Its output is theirs, one after another."""
-    layers = [SUPPORTED[operator.name][0](operator, on_npu) for operator in operators]
+    lowered = [SUPPORTED[operator.name][0](operator, on_npu) for operator in operators]
+    layers = [layer for each in lowered for layer in (each if isinstance(each, list) else [each])]
     tables.choose((table for layer in layers for table in layer.tables()), table_bytes)
     ends = np.cumsum([0] + [layer.output.size for layer in layers]).tolist()
     unused, result = tensor([1], [1]), tensor([ends[-1]], [1])

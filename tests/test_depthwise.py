@@ -3,16 +3,16 @@
 to TensorFlow Lite."""
 
 import math
-import subprocess
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from helpers import ROOT
+from layer_programs import host_output
 
-from npurun.network.lowerings.depthwise import depthwise
 from npurun.network.ends import End
 from npurun.network.generate import Network
+from npurun.network.lowerings.depthwise import depthwise
 from npurun.network.tflite import Operator, Tensor
 
 INPUT_BYTES = 1 << 15
@@ -91,10 +91,7 @@ def network_of(operators, on_npu, random):
 
 def on_host(network, sample, folder):
     (folder / "host.c").write_text(network.model_c())
-    subprocess.run(["cc", "-fsanitize=address,undefined", f"-I{ROOT}/guest/nn",
-                    f"-I{ROOT}/guest/driver", "host.c", ROOT / "build/tests/libhost.a", "-lcmocka"],
-                   cwd=folder, check=True)
-    return np.frombuffer(subprocess.check_output(folder / "a.out", input=sample.tobytes()), np.int8)
+    return np.frombuffer(host_output(folder / "host.c", sample.tobytes()), np.int8)
 
 
 def case(seed, count, folder):
@@ -117,7 +114,7 @@ def test_random_shapes_on_an_infinitely_fast_cpu(tmp_path, seed):
                          ids=["board", "slow", "polling"])
 def test_random_shapes_in_the_guest(npu, tmp_path, options):
     network, sample, expected = case(10, 30, tmp_path)
-    for name, text in network.sources(sample).items():
+    for name, text in network.sources([sample]).items():
         (tmp_path / name).write_text(text)
     result = npu("exec", "model.c", "model_main.c", *options)
     assert result.status == 0 and result.report["findings"] == []

@@ -124,10 +124,11 @@ def test_a_c_program_can_reset_the_state(tmp_path):
     data = np.load(NETWORKS / "streaming.npz")
     for name, text in load("streaming").sources([np.zeros(4, np.int8)]).items():
         (tmp_path / name).write_text(text)
-    (tmp_path / "main.c").write_text(RESETS)
-    subprocess.run(["cc", "-fsanitize=address,undefined", f"-I{ROOT}/guest/nn",
-                    f"-I{ROOT}/guest/driver", "main.c", "model.c", ROOT / "build/tests/libhost.a",
-                    "-lcmocka"], cwd=tmp_path, check=True)
+    (tmp_path / "main.c").write_text(f'#include "{ROOT}/tests/unit/host_bus.h"\n{RESETS}')
+    folders = [f"-I{ROOT / name}" for name in ("guest/nn", "guest/driver", "qemu-device")]
+    subprocess.run(["cc", "-fsanitize=address,undefined", "-DNPU_HOST_BUS", *folders, "main.c",
+                    "model.c", ROOT / "build/tests/libhost.a", "-lcmocka"], cwd=tmp_path,
+                   check=True)
     output = subprocess.check_output(tmp_path / "a.out", input=2 * data["input0"].tobytes())
     assert output == 2 * data["output0"].tobytes()
 

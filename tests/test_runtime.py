@@ -3,8 +3,11 @@
 
 import re
 
+import numpy as np
 import pytest
 from helpers import BOOTS, PROGRAMS, ROOT, cross
+
+from npurun.network.generate import compile_model
 
 RUNTIME = PROGRAMS / "runtime"
 GUEST = ROOT / "guest"
@@ -139,7 +142,9 @@ def test_cxx_failures_say_why(npu, program, text, printed):
 def test_headers_compile_as_cxx_without_warnings(tmp_path, standard):
     public = [GUEST / f"driver/npu{part}.h"
               for part in ("", "_bus", "_course", "_debug", "_gemm", "_meter")]
-    public += [GUEST / "nn/nn.h", ROOT / "tools/npurun/network/model.h.in"]
+    network = compile_model("m", (ROOT / "tests/networks/dense.tflite").read_bytes(), True, 1 << 20)
+    (tmp_path / "model.h").write_text(network.sources([np.zeros(70, np.int8)])["model.h"])
+    public += [GUEST / "nn/nn.h", tmp_path / "model.h"]
     assert all('extern "C" {' in header.read_text() for header in public)
     headers = [*public, GUEST / "examples/compare.h", *(GUEST / "runtime/cxx").iterdir()]
     folders = [f"-I{GUEST / name}" for name in ("driver", "nn", "runtime/include", "runtime/cxx")]

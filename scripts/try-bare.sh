@@ -43,7 +43,7 @@ for release in "$@"; do
     tar -C "$root" -xf "$scratch/checkout.tar"
     quietly "$scratch/log" inside "$root" 'cd /checkout; ./run.sh'
     tail -n 8 "$scratch/log"
-    quietly "$scratch/log" inside "$root" 'cd /checkout; make test'
+    quietly "$scratch/log" inside "$root" 'cd /checkout; make test test-long'
     tail -n 1 "$scratch/log"
     rm -rf --one-file-system "$root" "$root-deb"
 done

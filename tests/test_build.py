@@ -21,6 +21,7 @@ def own_cache(tmp_path, monkeypatch):
     return cache.SHIPPED
 
 
+@pytest.mark.long
 def test_make_alone_builds_the_same_suite(tmp_path):
     subprocess.run(["make", "-s", "-j2", "-C", ROOT / "guest", f"OUTPUT={tmp_path}", "bare-rv32i",
                     "opensbi-rv32im"], check=True)
@@ -29,6 +30,7 @@ def test_make_alone_builds_the_same_suite(tmp_path):
         assert (tmp_path / name / "suite.bin").read_bytes() == image.read_bytes()
 
 
+@pytest.mark.long
 def test_an_edited_header_is_noticed_in_the_projects_own_guests(npu, tmp_path):
     folder = tmp_path / ODD
     folder.mkdir()
@@ -134,6 +136,7 @@ def test_pruning_spares_what_is_in_use_or_was_used_last(own_cache):
 
 
 @pytest.mark.parametrize("level", ["-O2", "-Os"])
+@pytest.mark.long
 def test_a_copy_of_the_driver_needs_only_what_the_docs_say(tmp_path, level):
     driver = shutil.copytree(ROOT / "guest/driver", tmp_path / "driver")
     cross("gcc", "-march=rv32im", "-mabi=ilp32", level, "-ffreestanding", "-mstrict-align",

@@ -80,6 +80,7 @@ def with_figures(log, change):
 
 
 @pytest.mark.parametrize("name", CPUS)
+@pytest.mark.long
 def test_it_recovers_the_description_that_the_emulator_ran_with(npu, tmp_path, name):
     timer, isa, cpu = CPUS[name]
     parser = configparser.ConfigParser()
@@ -106,6 +107,7 @@ def test_it_recovers_the_description_that_the_emulator_ran_with(npu, tmp_path, n
 @pytest.mark.parametrize("name, sizes", [
     ("picorv32", {}), ("pipeline", {}), ("pipeline-icache", {"icache": 32, "predictor": 16}),
     ("pipeline-caches", {"icache": 64, "dcache": 64, "predictor": 16})])
+@pytest.mark.long
 def test_the_shipped_descriptions_are_fitted_on_the_real_cpus_loops_alone(npu, name, sizes):
     result = npu("calibrate", MEASURED / "loops.csv", "--image", MEASURED / "loops.bin",
                  "--column", name, "--mhz", 10)

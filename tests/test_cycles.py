@@ -74,6 +74,7 @@ def test_two_dimensions_near_1_keep_up_with_plain_loops():
 
 
 @pytest.mark.parametrize("cpu, words", [("pipeline-icache", 32), ("pipeline-caches", 64)])
+@pytest.mark.long
 def test_naming_a_small_icache_saves_cycles(multiply, cpu, words):
     options = (128, 128, 128), "--cpu", cpu, "--isa", "rv32i"
     named = multiply(*options, f"--cflags=-DNPU_GEMM_ICACHE_WORDS={words}")
@@ -96,12 +97,14 @@ def test_no_shape_from_4x4x4_up_is_slower_than_sw():
 
 
 @pytest.mark.parametrize("cflags", ["-O0", "-Os", "", "-DNPU_GEMM_POLL"])
+@pytest.mark.long
 def test_the_kernel_is_right_on_any_cpu(multiply, cflags):
     for cpi, shape in itertools.product([1, 2, 3, 7], [(64, 64, 64), (77, 43, 70), (70, 9, 6)]):
         multiply(shape, "--cpi", cpi, f"--cflags={cflags}")
 
 
 @pytest.mark.parametrize("cflags", ["-O0", "-Os", "-DNPU_GEMM_POLL"])
+@pytest.mark.long
 def test_the_rarer_strategies_are_right_in_any_build(multiply, cflags):
     for shape in [(315, 40, 36), (2, 2, 39), (1, 39, 3)]:
         multiply(shape, f"--cflags={cflags}")

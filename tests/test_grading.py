@@ -36,6 +36,7 @@ def test_v2_needs_multiples_of_8_and_the_guards_say_so(npu):
     assert npu(*arguments, "--multiple", 8, "--board").status == 0
 
 
+@pytest.mark.long
 def test_every_shape(npu, kernel):
     result = npu("suite", "--driver", kernel(RIGHT, "mine"), "--function", "mine", "--all-shapes")
     assert result.status == 0 and len(result.report["cases"]) > 140

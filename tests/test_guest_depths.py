@@ -16,6 +16,7 @@ SMALL = ["--l0a-depth=8", "--l0b-depth=16", "--l0c-depth=4"]
 DEEP = ["--l0c-depth=256"]
 
 
+@pytest.mark.long
 def test_a_deep_l0c_keeps_the_array_busy(multiply):
     """An LDTILE and a TMUL of 32 rows take 47 cycles, and reading a result takes 4."""
     least = 47 * 512**3 // (32 * 16) + 4 * 512**2
@@ -42,7 +43,7 @@ def test_convolutions_and_dense_layers_are_right_with_small_buffers(npu, tmp_pat
 
 def test_depthwise_convolutions_are_right_with_small_buffers(npu, tmp_path):
     network, sample, expected = depthwise_case(10, 12, tmp_path)
-    for name, text in network.sources(sample).items():
+    for name, text in network.sources([sample]).items():
         (tmp_path / name).write_text(text)
     result = npu("exec", "model.c", "model_main.c", *SMALL)
     assert result.status == 0 and result.report["findings"] == [], result.err

@@ -165,6 +165,7 @@ def damaged(file, generator):
 
 @each_fixture
 @pytest.mark.filterwarnings("error")
+@pytest.mark.long
 def test_any_damage_is_refused_in_one_line_or_makes_c_that_compiles(fixture, tmp_path):
     file, generator = fixture.with_suffix(".tflite").read_bytes(), random.Random(fixture.stem)
     for length in range(0, len(file) - 4, 37):

@@ -32,6 +32,7 @@ def project(npu, tmp_path):
     return tmp_path / "new" / ODD
 
 
+@pytest.mark.long
 def test_a_project_builds_without_python_and_runs(project, npu, tmp_path, monkeypatch):
     (tmp_path / "bin").mkdir()
     cross_tools = Path(shutil.which("riscv64-unknown-elf-gcc")).parent.glob("riscv64-unknown-elf-*")
@@ -130,6 +131,7 @@ def test_without_a_compiler_nothing_is_left(npu, tmp_path):
     ("make", "Makefile", "make -j2", "build/program.elf"),
     ("sh", "commands.sh", "sh -e commands.sh", "program.elf"),
     ("cmake", "CMakeLists.txt", "cmake -B build && cmake --build build", "build/program.elf")])
+@pytest.mark.long
 def test_the_examples_in_the_docs(npu, tmp_path, language, file, command, elf):
     npu("init", ".")
     (tmp_path / file).write_text(re.search(f"```{language}\n(.*?)```", PAGE, re.S)[1])

@@ -25,6 +25,7 @@ def public():
     shutil.rmtree(folder)
 
 
+@pytest.mark.long
 def test_16_runs_at_once_from_a_moved_read_only_install_without_root(public):
     subprocess.run([ROOT / "scripts/install.sh", public / "first"], cwd=ROOT, check=True)
     prefix = (public / "first").rename(public / "安装 , $(moved) #:%'")
@@ -54,6 +55,7 @@ def test_16_runs_at_once_from_a_moved_read_only_install_without_root(public):
         assert report["cases"][0]["first_wrong"]["column"] == number
 
 
+@pytest.mark.long
 def test_an_installation_starts_at_once_survives_a_damaged_cache_and_makes_projects(
         tmp_path, built_driver):
     subprocess.run([ROOT / "scripts/install.sh", tmp_path / "first"], cwd=ROOT, check=True)
@@ -81,6 +83,7 @@ def test_an_installation_starts_at_once_survives_a_damaged_cache_and_makes_proje
                     built_driver("rv32im")], check=True)
 
 
+@pytest.mark.long
 def test_the_packages_carry_licences_and_name_their_dependencies():
     subprocess.run([ROOT / "scripts/dist.sh"], cwd=ROOT, check=True,
                    env={**os.environ, "DPKG_DEB_COMPRESSOR_TYPE": "none"})

@@ -188,6 +188,7 @@ def test_a_wrong_value_comes_with_its_command_and_operands(npu, variant):
     assert re.search(r"walkthrough\.c:\d+$", difference["source"])
 
 
+@pytest.mark.long
 def test_values_accepts_slower_hardware_and_counts_its_cycles(npu, multiply, variant, edited):
     # The suites are long, and the design with every fault in it simulates more slowly.
     result = npu("replay", *edited("tmul_age <= 1;", "tmul_age <= -8;"), *VALUES)
@@ -265,6 +266,7 @@ def test_the_build_is_cached_by_content_wherever_it_lies(npu, tmp_path):
     npu("replay", "--rtl", "empty").refused("empty")
 
 
+@pytest.mark.long
 def test_waves_have_the_designs_own_signals(npu, tmp_path):
     assert npu("exec", EXAMPLES / "v1.c", "--rtl", EXAMPLE, "--wave", "a,b.vcd").status == 0
     assert npu("replay", TRACES[0], "--rtl", EXAMPLE, "--wave", "r.vcd").status == 0

@@ -118,6 +118,16 @@ def test_a_wrong_console_has_the_line_that_prints(on_soc):
     assert (found["expected"], found["actual"]) == (r"'1270\n'", "'2'")
 
 
+def test_a_wrong_value(on_soc):
+    found = difference(on_soc("w", fault="no-sltu"), "wrong-value", "COMPUTED")
+    assert "0x00000001" in found["expected"] and "0x00000000" in found["actual"]
+
+
+def test_a_read_past_the_designs_l0c_is_not_acknowledged(on_soc):
+    found = difference(on_soc("d", "--l0c-depth", 128), "no-acknowledge", "DEEP ROW")
+    assert "0x20000940" in found["actual"]
+
+
 def test_a_stopped_cpu(on_soc):
     found = difference(on_soc("m", fault="no-sltu,missing-hangs"), "cpu-stopped")
     assert any(fetch["instruction"] == "sltu" and fetch["source"].endswith(line("SLTU"))
@@ -125,6 +135,7 @@ def test_a_stopped_cpu(on_soc):
     assert "--isa course19" in found["hint"]
 
 
+@pytest.mark.long
 def test_a_design_with_another_top_and_no_npu_with_waves(on_soc, tmp_path):
     folder = shutil.copytree(SOC.parent, tmp_path / "我的 设计")
     top = folder / "thinpad_top.sv"

@@ -25,6 +25,7 @@ def test_suites_run_by_name(npu):
     npu("suite", "nonesuch").refused("nonesuch", "registers")
 
 
+@pytest.mark.long
 def test_suites_fail_on_hardware_that_does_nothing(npu):
     result = npu("suite", "basic", "--boot", "opensbi", "--cflags=-DNPU_BASE=0x100000u")
     assert (result.status, result.report["reason"]) == (1, "failed")

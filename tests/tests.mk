@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # The test targets, included by the Makefile.
 
-.PHONY: test test-packages unit end-to-end fuzz fuzz-short test-bare lint
+.PHONY: test test-long test-packages unit end-to-end fuzz fuzz-short test-bare lint
 
 # L0A, L0B and L0C: the smallest L0A, an L0C smaller than L0A, and the deepest.
 DRIVER_DEPTHS := 4-4-8 64-16-4 64-64-2048
@@ -17,9 +17,13 @@ HOST_LIBRARY := build/tests/libhost.a
 HOST_SOURCES := $(MODEL) $(TRACE_READER) $(DRIVER) $(wildcard guest/nn/*.c guest/nn/*/*.c) \
 	tests/unit/run_model.c
 
-test: images test-packages ## set up, and run all the tests (NPU_MODELS=DIR adds MLPerf Tiny's)
+test: images test-packages ## set up, and run the tests (NPU_MODELS=DIR adds MLPerf Tiny's)
 	@$(MAKE) --no-print-directory -j$(shell nproc) -O unit fuzz-short
 	@$(MAKE) --no-print-directory end-to-end
+
+test-long: images test-packages ## the tests that take longest, which `make test` leaves out
+	@$(MAKE) --no-print-directory -j$(shell nproc) $(HOST_LIBRARY)
+	$(PYTHON) -m pytest -q -n auto -m long tests
 
 test-packages: set-up
 	@flock build/lock scripts/install-packages.sh test rtl
@@ -39,7 +43,7 @@ $(HOST_LIBRARY): $(HOST_SOURCES:%.c=build/tests/objects/%.o)
 	@echo "AR $@"; rm -f $@; $(AR) rcs $@ $^
 
 end-to-end: $(HOST_LIBRARY)
-	$(PYTHON) -m pytest -q -n auto tests
+	$(PYTHON) -m pytest -q -n auto -m 'not long' tests
 
 link_test = @echo "CC $@"; \
 	$(HOST_CC) $(SANITIZE) $(TEST_INCLUDES) $(1) $(filter %.c %.a,$^) $(MODEL_LIBRARIES) -lcmocka -o $@

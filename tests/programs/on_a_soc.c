@@ -67,6 +67,14 @@ int main(void)
         __asm__ volatile("sltu %0, %1, %2" : "+r"(sum) : "r"(one), "r"(two)); /* SLTU */
         puts(sum ? "less" : "not less");                                      /* PRINT */
         return 0;
+    case 'w':
+        __asm__ volatile("sltu %0, %1, %2" : "+r"(sum) : "r"(one), "r"(two));
+        WORD(0x100) = sum; /* COMPUTED */
+        return 0;
+    case 'd':
+        WORD(0x10) = 100;
+        product();
+        return WORD(0x300 + 16 * 100) != 1270; /* DEEP ROW */
     case 'e':
         for (int c; (c = getchar()) != '\n';)
             putchar(c ^ 0x20);

@@ -3,30 +3,21 @@
 
 import io
 import math
-import re
 import sys
 import tokenize
-import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any, BinaryIO, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..report import Failure
-from . import files, text
+from ..report import Failure, say
+from . import files, text_matrix
+from .cells import Unreadable
+from .int8 import MAX_SIZE, first_non_int8
 
-MAX_SIZE = 8192
-MAX_LINE = 64 * MAX_SIZE
 NPY_MAGIC = b"\x93NUMPY"
-
-# A spreadsheet's error value, such as #N/A or #REF!, is a bad cell and not a comment.
-COMMENT = re.compile(r"#(?!N/A\b|[A-Z/0]+[!?]|#+[,;\t])|^\s*(%|//|sep=.\s*$)")
-NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
-NOT_IN_A_NUMBER = re.compile(r"[^0-9+\-.eE]")
-# Exactly three digits after the comma could be a thousands separator.
-DECIMAL_COMMA = re.compile(r"[+-]?\d+,(?!\d{3}$)\d+([eE][+-]?\d+)?", re.ASCII)
 
 
 def _bad(path: Path | str, problem: str) -> Failure:
@@ -65,19 +56,6 @@ def read_npy(path: Path, stream: io.BufferedReader,
     return np.frombuffer(data, dtype).reshape(shape, order=order)
 
 
-def first_non_int8(values: NDArray[Any]) -> tuple[tuple[int, ...], str] | None:
-    """The index of the first value that is not an int8, and what is wrong with it."""
-    wrong = (values > 127) | (values.astype(np.float32) < -128 if values.dtype.kind in "if"
-                              else False)
-    if values.dtype.kind == "f":
-        wrong |= values != np.floor(values)
-    if not wrong.any():
-        return None
-    index = tuple(int(i) for i in np.unravel_index(wrong.argmax(), values.shape))
-    outside = not -128 <= values[index].item() <= 127
-    return index, "is outside int8's range, -128 to 127" if outside else "is not a whole number"
-
-
 def _read_npy_matrix(path: Path, stream: io.BufferedReader) -> NDArray[np.int8]:
     def check_shape(shape: tuple[int, ...]) -> None:
         if len(shape) != 2:
@@ -93,84 +71,24 @@ def _read_npy_matrix(path: Path, stream: io.BufferedReader) -> NDArray[np.int8]:
     return np.ascontiguousarray(values, np.int8)
 
 
-def _split(line: str) -> list[str]:
-    """Cells, by the strongest separator in the line: semicolons, then commas, then blanks."""
-    words = line.split()
-    if ";" in line:
-        cells = [cell.strip() for cell in line.split(";")]
-    elif "," in line and not (len(words) > 1 and all(map(DECIMAL_COMMA.fullmatch, words))):
-        cells = [cell.strip() for cell in line.split(",")]
-    else:
-        cells = words
-    if '"' in line:
-        cells = [cell.strip('"').strip() for cell in cells]
-    if "," in "".join(cells):
-        cells = [c.replace(",", ".") if DECIMAL_COMMA.fullmatch(c) else c for c in cells]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
-
-
-def _empty_between_tabs(line: str) -> set[int]:
-    """Two tabs in a row may be layout or a blank cell. Layout is the same in every row."""
-    cells = line.rstrip().split("\t") if "\t" in line and not re.search(r"[ ;]|,\t", line) else []
-    return {column for column, cell in enumerate(cells) if not cell}
-
-
-def _rows_of_cells(path: Path, stream: BinaryIO) -> Iterator[tuple[int, list[str]]]:
-    layout = None
-    for number, line in enumerate(text.lines(stream, MAX_LINE), 1):
-        if len(line) > MAX_LINE:
-            raise _bad(path, f"line {number} is too long; the limit is {MAX_SIZE} columns")
-        if "\0" in line:
-            raise _bad(path, "is neither text nor a .npy file; save it as CSV")
-        if not line.isascii():
-            # Full-width digits and commas, the typographic minus, and stray byte order marks.
-            line = unicodedata.normalize("NFKC", line).replace("\u2212", "-").replace("\ufeff", "")
-        line = COMMENT.split(line, 1)[0].strip("\x1a")
-        if cells := _split(line):
-            empty = _empty_between_tabs(line)
-            layout = empty if layout is None else layout
-            if empty != layout:
-                raise _bad(path, f"line {number}, column {min(empty ^ layout) + 1}: this row or "
-                           "the first has no value there; put one tab between values")
-            yield number, cells
-
-
-def _parse_row(path: Path, number: int, cells: list[str], first: bool) -> NDArray[np.int8]:
-    try:
-        if NOT_IN_A_NUMBER.search("".join(cells)):
-            raise ValueError
-        values = np.array(cells, np.float64)
-    except ValueError:
-        column = next(i for i, cell in enumerate(cells) if not NUMBER.fullmatch(cell))
-        problem = f"{cells[column][:40]!r} is not a number" if cells[column] else "no value"
-        advice = "; start a title or a header with #" if first else ""
-        raise _bad(path, f"line {number}, column {column + 1}: {problem}{advice}") from None
-    if found := first_non_int8(values):
-        (column,), problem = found
-        raise _bad(path, f"line {number}, column {column + 1}: {cells[column][:40]} {problem}")
-    return values.astype(np.int8)
-
-
 def _read_text_matrix(path: Path, stream: BinaryIO) -> NDArray[np.int8]:
-    rows: list[NDArray[np.int8]] = []
-    for number, cells in _rows_of_cells(path, stream):
-        if len(cells) > MAX_SIZE or len(rows) == MAX_SIZE:
-            raise _bad(path, f"line {number}: the limit is {MAX_SIZE} rows and {MAX_SIZE} columns")
-        rows.append(_parse_row(path, number, cells, first=not rows))
-        if len(cells) != len(rows[0]):
-            raise _bad(path, f"line {number} has {len(cells)} values, but the rows before it have "
-                       f"{len(rows[0])}")
-    if not rows:
-        raise _bad(path, "holds no numbers")
-    return np.stack(rows)
+    try:
+        matrix, skipped, doubts = text_matrix.read(stream)
+    except Unreadable as problem:
+        raise _bad(path, str(problem)) from None
+    if skipped:
+        say(f"{path}: skipped {', '.join(skipped)}; the matrix is {len(matrix)}x{matrix.shape[1]}")
+    for doubt in doubts:
+        say(f"warning: {path}: {doubt}")
+    return matrix
 
 
 def read_matrix(path: Path) -> NDArray[np.int8]:
     with files.open_input(path) as stream:
         if stream.peek(len(NPY_MAGIC)).startswith(NPY_MAGIC) or path.suffix.lower() == ".npy":
             return _read_npy_matrix(path, stream)
+        if path.suffix.lower() == ".npz":
+            raise _bad(path, "a .npz holds several arrays; save the one matrix with numpy.save()")
         return _read_text_matrix(path, stream)
 
 

@@ -38,8 +38,7 @@ def _check_on_host(product: "Product", c: Any, report: Report) -> None:
     """The model does not check every result of a user's RTL."""
     import numpy as np
 
-    # Every sum is a whole number below 2^53, so floating point is exact, and much faster.
-    expected = (product.a.astype(np.float64) @ product.b.astype(np.float64)).astype(np.int32)
+    expected = product.expected()
     wrong = np.argwhere(c != expected)
     if len(wrong):
         i, j = wrong[0]

@@ -5,7 +5,6 @@ import io
 import math
 import sys
 import tokenize
-from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any, BinaryIO, Literal
 
@@ -44,26 +43,17 @@ def cut_short(path: Path | str, shape: tuple[int, ...], dtype: np.dtype[Any], si
                 f"and there are {size}")
 
 
-def read_npy(path: Path, stream: io.BufferedReader,
-             check_shape: Callable[[tuple[int, ...]], None]) -> NDArray[Any]:
-    """Reads an array of numbers. The caller may refuse its shape before any data is read."""
+def _read_npy_matrix(path: Path, stream: io.BufferedReader) -> NDArray[np.int8]:
     shape, order, dtype = read_npy_header(path, stream)
-    check_shape(shape)
+    if len(shape) != 2:
+        raise _bad(path, f"has shape {shape}, but a matrix has two dimensions")
+    if max(shape) > MAX_SIZE:
+        raise _bad(path, f"is {shape[0]}x{shape[1]}; the limit is {MAX_SIZE} each way")
     size = math.prod(shape) * dtype.itemsize
     data = stream.read(size)
     if len(data) < size:
         raise cut_short(path, shape, dtype, len(data))
-    return np.frombuffer(data, dtype).reshape(shape, order=order)
-
-
-def _read_npy_matrix(path: Path, stream: io.BufferedReader) -> NDArray[np.int8]:
-    def check_shape(shape: tuple[int, ...]) -> None:
-        if len(shape) != 2:
-            raise _bad(path, f"has shape {shape}, but a matrix has two dimensions")
-        if max(shape) > MAX_SIZE:
-            raise _bad(path, f"is {shape[0]}x{shape[1]}; the limit is {MAX_SIZE} each way")
-
-    values = read_npy(path, stream, check_shape)
+    values = np.frombuffer(data, dtype).reshape(shape, order=order)
     if found := first_non_int8(values):
         (row, column), problem = found
         raise _bad(path, f"row {row + 1}, column {column + 1} (index [{row}, {column}]): "

@@ -37,6 +37,7 @@ system_ss.add(when: 'CONFIG_COD_NPU', if_true: files(
   'harness/cod-dump.c',
   'harness/cod-findings.c',
   'harness/cod-grader.c',
+  'harness/cod-keyboard.c',
   'harness/cod-meter.c',
   'harness/cod-npu.c',
   'harness/cod-products.c',

@@ -80,7 +80,7 @@ def test_regions_on_the_board_are_the_emulators(npu, run_image, program):
     expected = npu("exec", program(REGIONS), "--board", "--cpu", "pipeline").report["regions"]
     result = run_image("prog.c", "mtime", "--board", "--cpu", "pipeline")
     assert result.status == 3 and result.out.endswith("[exit status 3]\n")
-    rows = re.findall(r"^(.*?) +([\d,]+) +([\d,]+)$", result.out, re.M)
+    rows = re.findall(r"^(.*?) +([\d,]+) +([\d,]+)(?:  still open)?$", result.out, re.M)
     assert [(name, int(runs)) for name, runs, _ in rows] == [
         (region["name"], region["runs"]) for region in expected]
     assert len(rows) == 257 and rows[-1][0] == "(others)"

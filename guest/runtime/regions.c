@@ -15,6 +15,7 @@
 
 typedef struct {
     char name[ABI_REGION_NAME_BYTES + 1];
+    uint8_t left_open;
     uint32_t runs;
     uint64_t cycles;
 } region_t;
@@ -87,19 +88,20 @@ void npu_timer_region_end(void)
     own_cycles = npu_timer_cycles() - now;
 }
 
-/* In UTF-8, each character has one byte that is not 10xxxxxx. */
-static int characters_in(const char *text)
+/* In UTF-8, each character has one byte that is not 10xxxxxx. Those from U+3000 up, such as the
+ * Chinese ones, start with 0xe3 or more, and take two columns. */
+static int columns_of(const char *text)
 {
     int count = 0;
 
     for (; *text; text++)
-        count += (*text & 0xc0) != 0x80;
+        count += ((*text & 0xc0) != 0x80) + ((uint8_t)*text >= 0xe3);
     return count;
 }
 
 static void pad(const char *text, int width)
 {
-    for (int i = characters_in(text); i < width; i++)
+    for (int i = columns_of(text); i < width; i++)
         npu_runtime_send(' ');
 }
 
@@ -127,17 +129,27 @@ static void print_number(uint64_t number, int width)
     print_cell(first, width);
 }
 
+static void end_open_regions(void)
+{
+    if (depth > ABI_REGION_DEPTH)
+        depth = ABI_REGION_DEPTH;
+    while (depth > 0) {
+        nested[depth - 1].region->left_open = 1;
+        npu_timer_region_end();
+    }
+}
+
 void npu_runtime_print_regions(void)
 {
-    int width = characters_in("region"), ended = 0;
+    int width = columns_of("region");
 
-    for (const region_t *region = regions; region < unused; region++) {
-        ended |= region->runs > 0;
-        if (characters_in(region->name) > width)
-            width = characters_in(region->name);
-    }
-    if (!ended)
+    end_open_regions();
+    if (unused == regions)
         return;
+    for (const region_t *region = regions; region < unused; region++) {
+        if (columns_of(region->name) > width)
+            width = columns_of(region->name);
+    }
 
     npu_runtime_print("\nCPU: this one, by its own timer\nregion");
     pad("region", width);
@@ -145,13 +157,11 @@ void npu_runtime_print_regions(void)
     print_cell("cycles", CYCLES_WIDTH);
     npu_runtime_send('\n');
     for (const region_t *region = regions; region < unused; region++) {
-        if (region->runs > 0) {
-            npu_runtime_print(region->name);
-            pad(region->name, width);
-            print_number(region->runs, RUNS_WIDTH);
-            print_number(region->cycles, CYCLES_WIDTH);
-            npu_runtime_send('\n');
-        }
+        npu_runtime_print(region->name);
+        pad(region->name, width);
+        print_number(region->runs, RUNS_WIDTH);
+        print_number(region->cycles, CYCLES_WIDTH);
+        npu_runtime_print(region->left_open ? "  still open\n" : "\n");
     }
 }
 

@@ -146,6 +146,16 @@ static bool cod_cpu_follows_call(CPUState *cs, uint32_t address)
     return rd_and_opcode == 0x0ef || rd_and_opcode == 0x0e7;
 }
 
+static bool cod_cpu_is_repeat(const uint32_t *words, int index)
+{
+    for (int i = 0; i < index; i++) {
+        if (words[i] == words[index]) {
+            return true;
+        }
+    }
+    return false;
+}
+
 uint32_t cod_cpu_call_chain_hash(CPUState *cs)
 {
     uint32_t stack[CALL_CHAIN_WORDS] = { 0 };
@@ -161,7 +171,9 @@ uint32_t cod_cpu_call_chain_hash(CPUState *cs)
         uint32_t word = le32_to_cpu(stack[i]);
         bool near = (word ^ cod_cpu_pc(cs)) < 16 * MiB;
 
-        if (near && cod_cpu_follows_call(cs, word)) {
+        /* Recursion would otherwise give one place countless hashes. */
+        if (near && !cod_cpu_is_repeat(stack, i) &&
+            cod_cpu_follows_call(cs, word)) {
             hash = hash * 65599 + word;
         }
     }

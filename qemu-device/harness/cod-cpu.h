@@ -13,6 +13,7 @@ enum {
     COD_CPU_SP = 2,
     COD_CPU_A0 = 10,
     COD_CPU_A1 = 11,
+    COD_CPU_A7 = 17,
 };
 
 /* An exception that the CPU is about to take. */
@@ -63,7 +64,7 @@ uint32_t cod_cpu_end_spin_at(CPUState *cs, uint32_t pc);
 /* Makes mcycle and cycle count what @source returns. */
 void cod_cpu_set_cycle_source(uint64_t (*source)(void));
 
-/* A hash of the return addresses on the stack. */
+/* A hash of the different return addresses on the stack. */
 uint32_t cod_cpu_call_chain_hash(CPUState *cs);
 
 /* The registers and the top of the stack: enough to unwind the calls. */

@@ -18,8 +18,12 @@
 #include "cod-npu-board.h"
 #include "trace.h"
 
-/* Further places are counted together by kind, to limit memory use. */
-#define MAX_PLACES 1000
+/*
+ * To limit memory use, places past the first limit are told apart only by the
+ * instruction and its caller, and those past the second only by kind.
+ */
+#define MAX_CALL_CHAINS 1000
+#define MAX_PLACES 3000
 
 /* One kind of finding, at one instruction, with one call stack. */
 typedef struct CodPlace {
@@ -28,13 +32,23 @@ typedef struct CodPlace {
     unsigned id;
 } CodPlace;
 
+static uint64_t cod_place_key(NpuKind kind, uint32_t pc, uint32_t callers)
+{
+    QEMU_BUILD_BUG_ON(NPU_KIND_COUNT > 1 << 5);
+    return (uint64_t)pc << 32 | callers << 5 | kind;
+}
+
 static CodPlace *cod_findings_place(CodFindings *s, NpuKind kind, uint32_t pc)
 {
-    uint32_t chain = current_cpu ? cod_cpu_call_chain_hash(current_cpu) : 0;
-    uint64_t key = (uint64_t)pc << 32 | chain << 5 | kind;
+    CPUState *cs = current_cpu;
+    uint32_t chain = cs ? cod_cpu_call_chain_hash(cs) : 0;
+    uint64_t key = cod_place_key(kind, pc, chain);
     CodPlace *place = g_hash_table_lookup(s->places, &key);
 
-    QEMU_BUILD_BUG_ON(NPU_KIND_COUNT > 1 << 5);
+    if (!place && cs && g_hash_table_size(s->places) >= MAX_CALL_CHAINS) {
+        key = cod_place_key(kind, pc, cod_cpu_register(cs, COD_CPU_RA));
+        place = g_hash_table_lookup(s->places, &key);
+    }
     if (!place && g_hash_table_size(s->places) >= MAX_PLACES) {
         key = kind;
         place = g_hash_table_lookup(s->places, &key);

@@ -59,18 +59,25 @@ static MemTxResult cod_meter_read(void *opaque, hwaddr offset,
     return MEMTX_OK;
 }
 
-/* A string of the guest's, as one line of UTF-8.  The caller frees it. */
+/*
+ * A string of the guest's, as one line of UTF-8.  Other bytes become \xNN, so
+ * names in another encoding stay different.  The caller frees it.
+ */
 static char *cod_meter_read_text(uint32_t address, size_t most_bytes)
 {
     g_autofree char *raw = g_malloc0(most_bytes + 1);
-    char *text;
+    GString *text = g_string_new("");
+    const char *rest = raw, *invalid;
 
     cod_cpu_read_ram(current_cpu, address, raw, most_bytes);
-    text = g_utf8_make_valid(raw, -1);
-    for (char *c = text; *c; c++) {
+    for (char *c = raw; *c; c++) {
         *c = g_ascii_iscntrl(*c) ? ' ' : *c;
     }
-    return text;
+    for (; !g_utf8_validate(rest, -1, &invalid); rest = invalid + 1) {
+        g_string_append_len(text, rest, invalid - rest);
+        g_string_append_printf(text, "\\x%02x", (uint8_t)*invalid);
+    }
+    return g_string_free(g_string_append(text, rest), false);
 }
 
 static void cod_meter_begin_region(CodMeter *s, uint32_t name_address)

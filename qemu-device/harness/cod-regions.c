@@ -50,11 +50,20 @@ void cod_regions_begin(CodRegions *s, const char *name)
     cod_recorder_note(s->recorder, "begin %s", open->region->name);
 }
 
-void cod_regions_end(CodRegions *s)
+/* Adds the run that began at @open, and ends now, to @region. */
+static void cod_regions_add_run(const CodRegions *s, CodRegion *region,
+                                const CodOpenRegion *open)
 {
     CodTotals now = cod_clock_totals(s->clock);
-    CodOpenRegion *open;
 
+    region->runs++;
+    for (int i = 0; i < COD_COUNTERS; i++) {
+        region->totals.count[i] += now.count[i] - open->at_begin.count[i];
+    }
+}
+
+void cod_regions_end(CodRegions *s)
+{
     if (s->depth == 0) {
         qemu_log_mask(LOG_GUEST_ERROR, "%s: no region is open\n", __func__);
         return;
@@ -62,11 +71,7 @@ void cod_regions_end(CodRegions *s)
     if (--s->depth >= ABI_REGION_DEPTH) {
         return;
     }
-    open = &s->open[s->depth];
-    open->region->runs++;
-    for (int i = 0; i < COD_COUNTERS; i++) {
-        open->region->totals.count[i] += now.count[i] - open->at_begin.count[i];
-    }
+    cod_regions_add_run(s, s->open[s->depth].region, &s->open[s->depth]);
     cod_recorder_note(s->recorder, "end");
 }
 
@@ -87,11 +92,19 @@ QList *cod_regions_list(const CodRegions *s)
     QList *list = qlist_new();
 
     for (guint i = 0; i < s->all->len; i++) {
-        CodRegion *region = s->all->pdata[i];
-        QDict *dict = cod_totals_dict(&region->totals);
+        const CodRegion *ended = s->all->pdata[i];
+        CodRegion region = *ended;
+        QDict *dict;
 
-        qdict_put_str(dict, "name", region->name);
-        qdict_put_int(dict, "runs", region->runs);
+        for (uint32_t j = 0; j < MIN(s->depth, ABI_REGION_DEPTH); j++) {
+            if (s->open[j].region == ended) {
+                cod_regions_add_run(s, &region, &s->open[j]);
+            }
+        }
+        dict = cod_totals_dict(&region.totals);
+        qdict_put_str(dict, "name", region.name);
+        qdict_put_int(dict, "runs", region.runs);
+        qdict_put_bool(dict, "open", region.runs > ended->runs);
         qlist_append(list, dict);
     }
     return list;

@@ -43,6 +43,7 @@ const char *cod_regions_innermost(const CodRegions *s);
 /* Forgets the regions that have begun and not ended. */
 void cod_regions_drop_open(CodRegions *s);
 
+/* A region that is still open is counted up to now. */
 QList *cod_regions_list(const CodRegions *s);
 
 #endif

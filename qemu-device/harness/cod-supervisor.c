@@ -21,6 +21,7 @@
 #include "system/runstate.h"
 #include "../npu-abi.h"
 #include "cod-cpu.h"
+#include "cod-keyboard.h"
 #include "cod-npu.h"
 
 #define TYPE_COD_SUPERVISOR "cod-supervisor"
@@ -31,6 +32,11 @@ OBJECT_DECLARE_SIMPLE_TYPE(CodSupervisorState, COD_SUPERVISOR)
 
 /* OpenSBI's SBI_SCRATCH_NO_BOOT_PRINTS. */
 #define FIRMWARE_QUIET 1
+
+/* A call of SBI's system_reset(), and its reason "system failure". */
+#define ECALL_FROM_S_MODE 9
+#define SBI_RESET_EXTENSION 0x53525354
+#define SBI_RESET_FAILURE 1
 
 #define TICK_INSTRUCTIONS 1000000
 
@@ -51,13 +57,14 @@ struct CodSupervisorState {
     CodReport *report;
     CodRun *run;
 
+    CodKeyboard keyboard;
     MemoryRegion finisher;
     MemoryRegion holes[4];
     QEMUTimer *timer;
     uint64_t tick_length;
     uint64_t instructions_at_tick;
     uint64_t idle_cycles;
-    bool payload_started;
+    bool payload_failed;
     bool trap_reported;
 };
 
@@ -75,7 +82,7 @@ static void cod_supervisor_finisher_write(void *opaque, hwaddr offset,
     unsigned request = offset == 0 ? extract64(value, 0, 16) : 0;
 
     if (request == ABI_FINISHER_PASS || request == ABI_FINISHER_FAIL) {
-        cod_run_exit(s->run, extract64(value, 16, 16));
+        cod_run_exit(s->run, extract64(value, 16, 16) ?: s->payload_failed);
     } else if (request == FINISHER_RESET) {
         qemu_system_reset_request(SHUTDOWN_CAUSE_GUEST_RESET);
     }
@@ -100,6 +107,12 @@ static void cod_supervisor_trap(void *opaque, CPUState *cs, const CodTrap *trap)
                  ABI_MAGIC_FATAL_HANDLER;
     bool in_firmware = s->payload && cod_cpu_in_machine_mode(cs);
 
+    /* OpenSBI powers off in the same way whatever the reason, so note it. */
+    if (s->payload && trap->cause == ECALL_FROM_S_MODE) {
+        s->payload_failed =
+            cod_cpu_register(cs, COD_CPU_A7) == SBI_RESET_EXTENSION &&
+            cod_cpu_register(cs, COD_CPU_A1) == SBI_RESET_FAILURE;
+    }
     if (!fatal || trap->for_firmware || in_firmware) {
         return;
     }
@@ -167,12 +180,7 @@ static void cod_supervisor_tick(void *opaque)
     if (s->run->ended || cod_supervisor_end_if_spinning(s, first_cpu)) {
         return;
     }
-    if (s->payload && !s->payload_started &&
-        !cod_cpu_in_machine_mode(first_cpu)) {
-        /* Input sent any earlier is lost when the firmware resets the UART. */
-        s->payload_started = true;
-        cod_report_send(s->report, "payload", qdict_new());
-    }
+    cod_keyboard_tick(&s->keyboard);
     if (first_cpu->halted &&
         totals.count[COD_COUNT_INSTRUCTIONS] == s->instructions_at_tick) {
         s->idle_cycles += s->tick_length * cod_clock_most_cycles(s->clock);
@@ -186,7 +194,11 @@ static void cod_supervisor_run_state_changed(void *opaque, bool running,
     CodSupervisorState *s = opaque;
     uint32_t options = cpu_to_le32(FIRMWARE_QUIET);
 
-    if (!running || timer_pending(s->timer)) {
+    if (!running) {
+        cod_keyboard_report(&s->keyboard, s->report);
+        return;
+    }
+    if (timer_pending(s->timer)) {
         return;
     }
     if (s->payload) {
@@ -228,6 +240,9 @@ static void cod_supervisor_realize(DeviceState *dev, Error **errp)
                    "and an earlier -device " TYPE_COD_NPU);
         return;
     }
+    if (!cod_keyboard_realize(&s->keyboard, OBJECT(s), errp)) {
+        return;
+    }
     s->clock = &COD_NPU(npu)->clock;
     s->report = &COD_NPU(npu)->report;
     s->run = &COD_NPU(npu)->run;
@@ -249,6 +264,9 @@ static const Property cod_supervisor_properties[] = {
     DEFINE_PROP_UINT32("payload", CodSupervisorState, payload, 0),
     DEFINE_PROP_UINT32("ram-end", CodSupervisorState, ram_end, 0),
     DEFINE_PROP_BOOL("keep-meter", CodSupervisorState, keep_meter, true),
+    DEFINE_PROP_INT32("input-fd", CodSupervisorState, keyboard.fd, -1),
+    DEFINE_PROP_UINT32("input-patience", CodSupervisorState,
+                       keyboard.patience_ms, 0),
 };
 
 static void cod_supervisor_class_init(ObjectClass *oc, void *data)
@@ -269,6 +287,10 @@ static void cod_supervisor_class_init(ObjectClass *oc, void *data)
         "Match the course's board: hide other devices, and RAM from here up");
     object_class_property_set_description(oc, "keep-meter",
         "With ram-end, whether the NPU's meter stays");
+    object_class_property_set_description(oc, "input-fd",
+        "File descriptor from which the UART receives");
+    object_class_property_set_description(oc, "input-patience",
+        "Milliseconds for which the guest stands still if input is late");
 }
 
 static const TypeInfo cod_supervisor_types[] = {

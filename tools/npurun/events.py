@@ -103,8 +103,12 @@ class Profile:
 
 
 @dataclass(frozen=True)
-class Payload:
-    """OpenSBI has started the program."""
+class Input:
+    """The state of standard input, sent whenever the machine stops."""
+
+    awaited: bool  # the guest does nothing but poll for a byte
+    ended: bool
+    taken: int  # bytes
 
 
 @dataclass(frozen=True)
@@ -239,7 +243,7 @@ class Counts:
 
 
 TYPES: dict[str, Any] = {
-    "finding": Finding, "difference": Difference, "trap": Trap, "mark": Mark, "payload": Payload,
+    "finding": Finding, "difference": Difference, "trap": Trap, "mark": Mark, "input": Input,
     "summary": Summary, "mismatch": Mismatch, "malformed": Malformed, "rtl-failure": RtlFailure,
     "totals": Totals, "signal": Signal, "note": Note, "ldtile": Ldtile, "tmul": Tmul,
     "reset": Reset, "window": Window, "profile": Profile, "description": Description,

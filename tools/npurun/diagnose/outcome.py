@@ -35,6 +35,10 @@ def _print_regions(regions: list[Json], machine: Machine) -> None:
         counts = [f"{region[key]:,}" for key in keys]
         rows.append([region["name"], *counts, f"{region['array_use']:.1%}"])
     print(cycle_table(rows, [region["cycles"] for region in regions], machine), file=sys.stderr)
+    for region in regions:
+        if region["open"]:
+            say(f"note: the region '{region['name']}' was still open, so it is counted to the end "
+                "of the run")
 
 
 class Outcome:
@@ -47,6 +51,7 @@ class Outcome:
         self._difference: events.Difference | None = None
         self._timed_out: qemu.TimedOut | None = None
         self._summary: events.Summary | None = None
+        self._input: events.Input | None = None
         self.marks: list[events.Mark] = []
         self.profile = Recording(program)
         self.ending = OK
@@ -71,6 +76,8 @@ class Outcome:
                 self._difference = event
             case events.Summary():
                 self._summary = event
+            case events.Input():
+                self._input = event
             case qemu.TimedOut():
                 self._timed_out = event
 
@@ -93,6 +100,15 @@ class Outcome:
             return {}
         return self._symbols.stack(replace(event.cpu, pc=event.cpu.pc - back)).as_json()
 
+    def _wait_for_input(self) -> list[str]:
+        if not (self._input and self._input.awaited):
+            return []
+        if not self._input.ended:
+            return ["The program was waiting for standard input."]
+        return [f"The program was waiting for more input, but standard input ran out after "
+                f"{self._input.taken:,} bytes.",
+                "A serial line has no end of file. Send a count first, or end with a marker."]
+
     def _where_it_stopped(self) -> str:
         if not (summary := self._summary):
             return "and QEMU did not report where"
@@ -106,6 +122,7 @@ class Outcome:
             verb = "was in OpenSBI, whose boot takes about 12 million instructions,"
         return "\n  ".join([
             "in cycle {cycles:,}".format_map(summary.totals),
+            *self._wait_for_input(),
             f"The guest {verb} at pc {stack.pc:#010x}",
             *(f"  {line}" for line in stack.lines()),
             f"The NPU was {state}, with DONE {'set' if summary.done else 'clear'}, after "

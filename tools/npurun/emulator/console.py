@@ -1,20 +1,22 @@
 # SPDX-License-Identifier: MIT
 """The guest's serial port.
 
-Output goes through a file. A pipe could fill, and a guest that polls a stalled UART would count
-different cycles on a busy host.
+Output goes through a file in memory. A pipe could fill, and a guest that polls a stalled UART would
+count different cycles on a busy host. Input goes through a socket, to cod-keyboard.c.
 """
 
 import contextlib
 import os
+import socket
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
 
 from ..report import say
 
 OUTPUT_LIMIT = 1 << 20
+# The guest's clock stands still for this long when a file or a pipe is slow to deliver.
+PATIENCE_MS = 1000
 
 Output = Callable[[bytes], None]
 Input = bool | Iterable[bytes]  # True for standard input
@@ -41,37 +43,46 @@ def _may_read_stdin() -> bool:
 def standard_input() -> Iterator[bytes]:
     # No standard input is the same as an empty one.
     with contextlib.suppress(OSError):
-        while _may_read_stdin() and (data := os.read(0, 4096)):
+        while _may_read_stdin() and (data := os.read(0, 1 << 16)):
             yield data
 
 
+def _copy_input(typed: Iterable[bytes], keyboard: socket.socket) -> None:
+    with keyboard, contextlib.suppress(ConnectionError):  # the guest need not read it all
+        for data in typed:
+            keyboard.sendall(data)
+
+
 class Console:
-    def __init__(self, folder: Path, output: Output, takes_input: Input) -> None:
-        self._typed = standard_input() if takes_input is True else takes_input or []
+    """QEMU must get `arguments`, and inherit `descriptors`."""
+
+    def __init__(self, output: Output, takes_input: Input) -> None:
         self._output = output
-        self._file = open(folder / "console", "w+b", buffering=0)
         self._room = OUTPUT_LIMIT
-        self._input: int | None = None
-        chardev = "file,id=console,path=console,append=on"
+        self._file = open(os.memfd_create("console"), "r+b", buffering=0)
+        self._keyboard: socket.socket | None = None
+        self.descriptors = [self._file.fileno()]
+        self.arguments = ["-serial", "chardev:console", "-chardev",
+                          f"file,id=console,path=/proc/self/fd/{self._file.fileno()},append=on"]
         if takes_input:
-            os.mkfifo(folder / "keyboard")
-            self._input = os.open(folder / "keyboard", os.O_RDWR)
-            chardev += ",input-path=keyboard"
-        self.arguments = ["-chardev", chardev, "-serial", "chardev:console"]
+            self._start_input(standard_input() if takes_input is True else takes_input)
+
+    def _start_input(self, typed: Iterable[bytes]) -> None:
+        ours, self._keyboard = socket.socketpair()
+        self.descriptors.append(self._keyboard.fileno())
+        is_live = os.isatty(0) and isinstance(typed, Iterator)  # a person is typing
+        patience = 0 if is_live else PATIENCE_MS
+        self.arguments += ["-global", f"cod-supervisor.input-fd={self._keyboard.fileno()}",
+                           "-global", f"cod-supervisor.input-patience={patience}"]
+        threading.Thread(target=_copy_input, args=[typed, ours], daemon=True).start()
 
     def __enter__(self) -> "Console":
         return self
 
     def __exit__(self, *exception: object) -> None:
         self._file.close()
-
-    def start_input(self) -> None:
-        if self._input is not None:
-            threading.Thread(target=self._copy_input, args=[self._input], daemon=True).start()
-
-    def _copy_input(self, keyboard: int) -> None:
-        for data in self._typed:
-            os.write(keyboard, data)
+        if self._keyboard:
+            self._keyboard.close()
 
     def relay(self) -> None:
         if self._room < 0:

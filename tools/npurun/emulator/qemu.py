@@ -50,15 +50,15 @@ def die_with_parent() -> None:
 
 
 @contextmanager
-def _process(arguments: list[str], sockets: list[socket.socket], log: Path
+def _process(arguments: list[str], sockets: list[socket.socket], shared: list[int], log: Path
              ) -> Iterator["subprocess.Popen[bytes]"]:
-    """Starts QEMU in the log's folder, and hands the sockets over to it."""
+    """Starts QEMU in the log's folder, hands the sockets over to it, and shares the descriptors."""
     sys.stdout.flush()
     with open(log, "wb") as output:
         # In a session of its own, QEMU gets neither the terminal nor its Ctrl-C.
         qemu = subprocess.Popen([paths.QEMU, *arguments], cwd=log.parent, stdin=subprocess.DEVNULL,
                                 stdout=output, stderr=output, start_new_session=True,
-                                pass_fds=[one.fileno() for one in sockets],
+                                pass_fds=[*shared, *(one.fileno() for one in sockets)],
                                 preexec_fn=die_with_parent)
     try:
         for one in sockets:
@@ -83,10 +83,8 @@ def _follow(qemu: "subprocess.Popen[bytes]", report: socket.socket, console: Con
             console.relay()
             if b"\n" in received:
                 *lines, unread = unread.split(b"\n")
-                for event in map(events.parse, lines):
-                    if isinstance(event, events.Payload):
-                        console.start_input()
-                    on_event(event)
+                for line in lines:
+                    on_event(events.parse(line))
         console.relay()
         if stopped_at is None and should_stop():
             qemu.terminate()
@@ -113,8 +111,7 @@ def run(program: Program, setup: Setup, on_event: Callable[[object], None], *, s
                                  * (PROFILE_SLOWDOWN if setup.probes.profile else 1)
                                  + (limits.max_cycles or 0) / SLOWEST_CYCLES_A_SECOND)
     with files.private_folder() as folder, ExitStack() as stack:
-        console = stack.enter_context(
-            Console(folder, output, False if gdb and gdb.attach else takes_input))
+        console = stack.enter_context(Console(output, False if gdb and gdb.attach else takes_input))
         report, *sockets = [stack.enter_context(end) for end in socket.socketpair()]
         arguments = [*console.arguments, "-chardev", f"socket,id=report,fd={sockets[0].fileno()}",
                      *command_line.for_run(program, machine, limits.max_cycles, setup.probes,
@@ -125,10 +122,9 @@ def run(program: Program, setup: Setup, on_event: Callable[[object], None], *, s
             arguments += debugger.qemu_arguments(sockets[-1])
             supervision = debugger.session(sockets[-1].getsockname()[1], program.symbols,
                                            gdb.attach)
-        qemu = stack.enter_context(_process(arguments, sockets, folder / "qemu.log"))
+        qemu = stack.enter_context(
+            _process(arguments, sockets, console.descriptors, folder / "qemu.log"))
         on_event(Started(qemu.pid))
-        if machine.boot == "bare":
-            console.start_input()
         stopped = _follow(qemu, report, console, on_event, stack.enter_context(supervision))
         with open(folder / "qemu.log", "rb") as log:
             printed = log.read(SHOWN_RTL_OUTPUT)

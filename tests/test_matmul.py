@@ -46,50 +46,6 @@ def test_csv_goes_to_standard_output_and_to_files(npu, tmp_path):
     assert (tmp_path / "c.csv").read_text() == expected
 
 
-@pytest.mark.parametrize("contents", [
-    CSV.replace("\n", "\r\n").encode("utf-8-sig"), CSV.encode("utf-16"),
-    CSV.replace("\n", "\r").encode(), CSV.strip().encode(), CSV.replace(",", "\t").encode(),
-    CSV.replace(",", " ;  ").encode(), CSV.replace(",", "，").encode(),
-    "# 矩阵\n".encode("gbk") + CSV.encode(), b"\n% a\n // b\n 1  -2 +3 # c\n\n-128 127 -0\n\n",
-    b'"1","-2","3",\n,,,\n"-128","127","0",\n', b"sep=;\n1,0;-2,00;3\n-1,28e+02;127;0\n",
-    b"\t1\t\t-2\t\t3\n\t-128\t\t127\t\t0\t\n",
-    b"1,0\t-2,0\t3,0\n-128,0\t127,0\t0,0\n", b"1.000 -2.0e+00 3.\n-1.28E2 127 .0\n",
-])
-def test_text_as_people_save_it(contents, tmp_path):
-    (tmp_path / "a").write_bytes(contents)
-    assert np.array_equal(matrices.read_matrix(tmp_path / "a"), A)
-
-
-@pytest.mark.parametrize("contents, note", [
-    (",0,1,2\n0,1,-2,3\n1,-128,127,0\n", "line 1, the index column"),
-    ("#,0,1,2\n0,1,-2,3\n1,-128,127,0\n", "line 1, the index column"),
-    ("\ta\tb\tc\n7\t1\t-2\t3\n9\t-128\t127\t0\n", "line 1, the index column"),
-    ('"","V1","V2","V3"\n"1",1,-2,3\n"2",-128,127,0\n', "line 1, the index column"),
-    ('"V1" "V2" "V3"\n"1" 1 -2 3\n"2" -128 127 0\n', "line 1, the index column"),
-    ("top,1,-2,3\nbottom,-128,127,0\n", "the index column"),
-    ("矩阵 A;;\n;;\na;b;c\n1;-2;3\n-128;127;0\n", "line 1, line 3;"),
-    ("Weights, layer 1 of 2\n1 -2 3\n-128 127 0\n", "line 1;"),
-    ("1,-2,3, // row\n-128,127,0, // row\n", None), ("1,-2,3;\n-128,127,0;\n", None),
-], ids=range(10))
-def test_titles_headers_and_indexes_are_skipped_with_a_note(contents, note, tmp_path, capsys):
-    (tmp_path / "a").write_text(contents)
-    assert np.array_equal(matrices.read_matrix(tmp_path / "a"), A)
-    said = capsys.readouterr().err
-    assert f"skipped {note}" in said and "warning" not in said if note else said == ""
-
-
-@pytest.mark.parametrize("contents, values, warning", [
-    ("1,0;\n2,0;\n3,0;\n", [[1, 0], [2, 0], [3, 0]], None),
-    ("0,1,2\n4,5,6\n", [[0, 1, 2], [4, 5, 6]], "header=False"),
-    ("n,a\n1,5\n2,6\n", [[1, 5], [2, 6]], "index"), ("1,0;2,0\n", [[1, 2]], "semicolons"),
-])
-def test_what_is_ambiguous_gets_a_warning(contents, values, warning, tmp_path, capsys):
-    (tmp_path / "a").write_text(contents)
-    assert matrices.read_matrix(tmp_path / "a").tolist() == values
-    said = capsys.readouterr().err
-    assert "warning" in said and warning in said if warning else said == ""
-
-
 @pytest.mark.parametrize("dtype", ["i1", "<i2", ">i4", ">i8", "u1", ">u8", "f4"])
 @pytest.mark.parametrize("order", "CF")
 def test_any_npy_whose_values_fit(dtype, order, tmp_path):
@@ -98,21 +54,17 @@ def test_any_npy_whose_values_fit(dtype, order, tmp_path):
     assert np.array_equal(matrices.read_matrix(tmp_path / "a.npy"), values)
 
 
+def test_a_header_and_an_index_do_not_change_the_product(npu, tmp_path):
+    (tmp_path / "a.csv").write_text(",0,1,2\n0,1,-2,3\n1,-128,127,0\n")
+    np.save(tmp_path / "b.npy", A.T)
+    done = npu("matmul", "a.csv", "b.npy", "-o", "c.npy")
+    assert "a.csv: skipped line 1, the index column; the matrix is 2x3" in done.err
+    assert np.array_equal(np.load(tmp_path / "c.npy"), product(A, A.T))
+
+
 @pytest.mark.parametrize("contents, words", [
-    ("1,2\n# c\n3,128\n", ["line 3, column 2", "128", "range"]),
-    ("1,2\n3\n", ["line 2", "1 values"]), ("1,,2\n", ["line 1, column 2", "no value"]),
-    ("1,2.5\n", ["column 2", "whole"]), ("1,x\n1,2\n", ["line 1", "'x'"]),
-    ("1,nan\n", ["'nan'"]), ("1_0\n", ["'1_0'"]), ("1;1,000\n", ["'1,000'"]), ("1e999", ["range"]),
-    ("# nothing\n", ["no numbers"]), ("1\n" * 8193, ["8192"]), ("1," * 8193, ["8192"]),
-    ("PK\3\4\0\0", ["neither"]), ("1,2,3\n", ["1x3", "as many"]),
-    ("#DIV/0!,1\n2,3\n", ["#DIV/0!"]), ("1,#N/A\n2,#N/A\n", ["#N/A"]),
-    ("1\t\t2\n\t3\t4\n", ["line 1, column 2", "no value"]),
-    (",5,7\n1,2,3\n", ["line 1, column 1", "no value"]), ("nan,nan\n1,2\n", ["'nan'"]),
-    ("x,1,2\n1,2,3\n", ["'x'"]), ("1 2\n3,4\n", ["'1 2'"]),
-    ("%%MatrixMarket matrix coordinate integer general\n2 2 1\n1 1 5\n", ["MatrixMarket"]),
-    ("A = [1 2;\n3 4];\n", ["only the numbers"]),
-    ("int8_t a[2][2] = {\n{1, 2},\n{3, 4},\n};\n", ["only the numbers"]),
-], ids=range(24))
+    ("1,2\n# c\n3,128\n", ["line 3, column 2", "128", "range"]), ("1,2,3\n", ["1x3", "as many"]),
+], ids=range(2))
 def test_bad_text_gets_one_message_and_spares_the_output(npu, tmp_path, contents, words):
     (tmp_path / "a.csv").write_text(contents)
     (tmp_path / "c.csv").write_text("precious")

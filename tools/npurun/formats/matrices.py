@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Reading and writing the user's matrices."""
 
+import csv
 import io
 import math
 import sys
@@ -13,8 +14,7 @@ from numpy.typing import NDArray
 
 from ..report import Failure, say
 from . import files, text_matrix
-from .cells import Unreadable
-from .int8 import MAX_SIZE, first_non_int8
+from .text_matrix import MAX_SIZE, NOT_INT8
 
 NPY_MAGIC = b"\x93NUMPY"
 
@@ -54,17 +54,19 @@ def _read_npy_matrix(path: Path, stream: io.BufferedReader) -> NDArray[np.int8]:
     if len(data) < size:
         raise cut_short(path, shape, dtype, len(data))
     values = np.frombuffer(data, dtype).reshape(shape, order=order)
-    if found := first_non_int8(values):
-        (row, column), problem = found
+    with np.errstate(invalid="ignore"):
+        matrix = values.astype(np.int8, "C")
+    if (wrong := matrix != values).any():
+        row, column = divmod(int(wrong.argmax()), shape[1])
         raise _bad(path, f"row {row + 1}, column {column + 1} (index [{row}, {column}]): "
-                   f"{values[row, column]} {problem}")
-    return np.ascontiguousarray(values, np.int8)
+                   f"{values[row, column]} {NOT_INT8}")
+    return matrix
 
 
 def _read_text_matrix(path: Path, stream: BinaryIO) -> NDArray[np.int8]:
     try:
         matrix, skipped, doubts = text_matrix.read(stream)
-    except Unreadable as problem:
+    except (ValueError, csv.Error) as problem:
         raise _bad(path, str(problem)) from None
     if skipped:
         say(f"{path}: skipped {', '.join(skipped)}; the matrix is {len(matrix)}x{matrix.shape[1]}")

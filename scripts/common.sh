@@ -4,7 +4,7 @@
 
 set -euo pipefail
 
-say() { printf 'npu-run: %s\n' "$*" >&2; }
+say() { printf 'npu-run: %s\n' "$*" >&2 || true; }
 
 die() {
     say "$*"

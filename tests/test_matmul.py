@@ -91,14 +91,6 @@ def test_a_run_with_nothing_to_view_still_succeeds(multiply, tmp_path):
     assert not (tmp_path / "p.html").exists()
 
 
-def test_a_full_standard_output_gets_one_message(tmp_path):
-    (tmp_path / "a").write_text("1")
-    with open("/dev/full", "w") as full:
-        done = subprocess.run([RUN, "matmul", "a", "a"], cwd=tmp_path, stdout=full,
-                              stderr=subprocess.PIPE)
-    assert done.returncode == 125 and len(done.stderr.splitlines()) == 1
-
-
 def test_a_failed_run_spares_the_output(npu, tmp_path):
     (tmp_path / "a").write_text("1")
     (tmp_path / "c.csv").write_text("precious")

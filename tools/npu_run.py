@@ -3,6 +3,7 @@
 
 import gc
 import os
+import resource
 import sys
 
 if __name__ == "__main__":
@@ -13,6 +14,9 @@ if __name__ == "__main__":
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Importing makes many objects and no garbage, so collect less often.
     gc.set_threshold(100_000)
+    # Python would keep a .pyc file that the limit has cut short, and fail on it ever after.
+    if resource.getrlimit(resource.RLIMIT_FSIZE)[0] != resource.RLIM_INFINITY:
+        sys.dont_write_bytecode = True
     sys.path.insert(0, os.path.dirname(os.path.realpath(__file__)))
     from npurun.cli import main
 

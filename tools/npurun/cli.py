@@ -2,17 +2,16 @@
 """From the command line to an exit status, with every failure as one message."""
 
 import importlib
-import json
 import os
 import signal
 import sys
 from pathlib import Path
 from types import FrameType
 
-from . import paths
+from . import disk, paths, streams, terminal
 from .commands.arguments import Parser
-from .formats import files
-from .report import CANNOT_RUN, Failure, Report, say
+from .commands.report_files import ReportFiles
+from .report import CANNOT_RUN, Failure, Report
 
 # Each command, and its module in commands/.
 COMMANDS = {"suite": "suite", "matmul": "matmul", "exec": "execute", "image": "image",
@@ -29,30 +28,14 @@ def _interrupt(number: int, frame: FrameType | None) -> None:
     raise Interrupted(number)
 
 
-def _checked_report_path(arguments: list[str], option: str) -> Path | None:
-    """A report is written even when the rest of the command line is wrong, so it is checked
-    against every other word of it."""
-    parser = Parser("", add_help=False)
-    parser.add_argument(option, dest="path", type=Path)
-    path: Path | None = parser.parse_known_args(arguments)[0].path
-    if path:
-        others = [Path(word) for before, word in zip(arguments, arguments[1:])
-                  if before != option and os.path.isfile(word)]
-        files.check_output(path, others, set())
-    return path
+def _catch_signals() -> None:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, _interrupt)
 
 
-def _write_reports(report: Report, json_file: Path | None, junit_file: Path | None) -> None:
-    if junit_file:
-        from .formats import junit
-
-        files.write_file(junit_file, junit.from_report(report.as_json()))
-    if json_file and report.is_written:
-        files.write_file(json_file, (json.dumps(report.as_json(), indent=2) + "\n").encode())
-
-
-def _run(words: list[str], report: Report) -> None:
+def _run_command(words: list[str], report: Report, report_files: ReportFiles) -> None:
     name, *words = words if words and not words[0].startswith("-") else ["suite", *words]
+    report_files.find(words)
     if name not in COMMANDS:
         raise Failure("usage", f"there is no command '{name}'; "
                       f"choose from {', '.join(COMMANDS)} and qemu")
@@ -61,61 +44,66 @@ def _run(words: list[str], report: Report) -> None:
     command.add_arguments(parser)
     parser.add_argument("--json", type=Path, metavar="FILE", help="write a report, also on failure")
     arguments = parser.parse(words)
-    if os.environ.get("NPU_SET_UP_FAILED"):
+    if hasattr(command, "check_outputs"):
+        command.check_outputs(arguments, report_files)
+    report_files.replace_old()
+    if os.environ.get("NPU_SET_UP"):
         raise Failure("set-up", "the set-up failed; the reason is above")
     command.run(arguments, report)
-    sys.stdout.flush()
 
 
-def _become_qemu(arguments: list[str]) -> int:
-    if not os.environ.get("NPU_SET_UP_FAILED"):
-        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-        try:
-            os.execv(paths.QEMU, [str(paths.QEMU), *arguments])
-        except OSError as error:
-            say(f"cannot run {paths.QEMU}: {error.strerror}")
-    return CANNOT_RUN
+def _become_qemu(arguments: list[str]) -> None:
+    if os.environ.get("NPU_SET_UP"):
+        raise Failure("set-up", "the set-up failed; the reason is above")
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    try:
+        os.execv(paths.QEMU, [str(paths.QEMU), *arguments])
+    except OSError as error:
+        raise Failure("set-up", f"cannot run {paths.QEMU}: {error.strerror}") from None
+
+
+def _run(words: list[str], report: Report, report_files: ReportFiles) -> None:
+    first = words[0] if words else ""
+    if first in ("-h", "--help", "help"):
+        print((paths.PACKAGE / "usage.txt").read_text(), end="")
+    elif first == "--version":
+        print("npu-run", (paths.ROOT / "VERSION").read_text().strip())
+    elif first == "qemu":
+        _become_qemu(words[1:])
+    else:
+        _catch_signals()
+        _run_command(words, report, report_files)
 
 
 def main(arguments: list[str]) -> int:
-    first = arguments[0] if arguments else ""
-    if first in ("-h", "--help", "help"):
-        print((paths.PACKAGE / "usage.txt").read_text(), end="")
-        return 0
-    if first == "--version":
-        print("npu-run", (paths.ROOT / "VERSION").read_text().strip())
-        return 0
-    if first == "qemu":
-        return _become_qemu(arguments[1:])
-
-    # A file's name need not be valid in the locale's encoding.
-    getattr(sys.stdout, "reconfigure")(errors="backslashreplace")
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, _interrupt)
-    report = Report()
-    json_file = junit_file = None
+    streams.install()
+    terminal.expect_names(arguments)
+    report, report_files = Report(), ReportFiles()
     try:
-        json_file = _checked_report_path(arguments, "--json")
-        junit_file = _checked_report_path(arguments, "--junit")
-        _run(arguments, report)
+        _run(arguments, report, report_files)
+    except SystemExit:  # after a command's --help
+        report_files = ReportFiles()
+    except streams.Lost:
+        pass
     except Failure as failure:
         report.fail(failure.status, failure.reason, str(failure))
     except Interrupted as interruption:
         report.fail(128 + interruption.args[0], "interrupted")
-    except BrokenPipeError:
-        report.fail(128 + signal.SIGPIPE, "interrupted")
     except ImportError as error:
         report.fail(CANNOT_RUN, "set-up", f"{sys.executable} lacks the module {error.name}")
-    except (OSError, MemoryError) as error:
-        report.fail(CANNOT_RUN, "host-error", str(error) or "out of memory")
+    except OSError as error:
+        report.fail(CANNOT_RUN, "host-error", str(disk.host_failure(error)))
+    except MemoryError:
+        report.fail(CANNOT_RUN, "host-error", "out of memory")
 
     try:
-        sys.stdout.flush()
-    except OSError:
-        # Otherwise Python tries again as it exits, and prints a second error.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    try:
-        _write_reports(report, json_file, junit_file)
-    except Failure as failure:
-        report.fail(failure.status, failure.reason, str(failure))
+        _catch_signals()  # again, as a FIFO that nobody reads blocks for ever
+        streams.finish(report)
+        # run.sh calls first with this, as it may be killed during a long set-up.
+        if os.environ.get("NPU_SET_UP") == "pending":
+            report_files.replace_old()
+        else:
+            report_files.write(report)
+    except Interrupted as interruption:
+        return 128 + int(interruption.args[0])
     return report.status

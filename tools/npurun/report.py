@@ -8,6 +8,7 @@ from contextlib import contextmanager, redirect_stderr
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from . import terminal
 from .definitions import ABI
 
 FAILED = 1
@@ -63,13 +64,13 @@ def diagnosis_line(diagnosis: Json) -> str:
 
 def table(rows: list[list[str]], text_columns: int = 1) -> str:
     """Aligns the first few columns to the left and the rest to the right."""
-    widths = [max(len(row[i]) for row in rows) for i in range(len(rows[0]))]
+    rows = [list(map(terminal.one_line, row)) for row in rows]
+    widths = [max(terminal.columns(row[i]) for row in rows) for i in range(len(rows[0]))]
     lines = []
     for row in rows:
-        cells = [
-            cell.ljust(width) if i < text_columns else cell.rjust(width)
-            for i, (cell, width) in enumerate(zip(row, widths))
-        ]
+        gaps = [" " * (width - terminal.columns(cell)) for cell, width in zip(row, widths)]
+        cells = [cell + gap if i < text_columns else gap + cell
+                 for i, (cell, gap) in enumerate(zip(row, gaps))]
         lines.append("  ".join(cells).rstrip())
     return "\n".join(lines)
 
@@ -84,7 +85,6 @@ class Report:
     extra: Json = field(default_factory=dict)
     cpu: str | None = None  # the name of the CPU that the cycles are for
     hertz: int = 0
-    is_written: bool = True  # unless the command finds that --json would destroy one of its inputs
 
     def fail(self, status: int, reason: str, message: str | None = None) -> None:
         self.status, self.reason, self.message = status, reason, message

@@ -19,7 +19,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import IO
 
-from .. import paths
+from .. import disk, paths
 
 # A checkout builds here, and an installation comes with this filled.
 SHIPPED = paths.BUILD / "cache"
@@ -139,6 +139,7 @@ def cached(name: str, build: Builder) -> Path:
     if entry := _find(name, SHIPPED):
         return entry
     folder = _writable_folder()
+    disk.uses(folder, "" if folder == SHIPPED.resolve() else "XDG_CACHE_HOME")
     # This lock only saves work: two runs that build the same entry do not disturb each other.
     lock = folder / f"{name}-lock"
     with open(lock, "w") as file:

@@ -194,7 +194,6 @@ def user_program(given: list[Path], target: Target, cflags: list[str], folder: P
     # The user's folders come first, so that their own npu.h is the one that they get.
     headers_first = sorted(given, key=lambda path: path.suffix not in HEADER_SUFFIXES)
     includes = list(dict.fromkeys(f"-I{path.absolute().parent}" for path in headers_first))
-    names = list(map(files.as_argument, sources.values()))
 
     def build(work: Work, more_flags: Sequence[str] = ()) -> tuple[bool, str]:
         settings = _settings(target, ram_end)
@@ -203,6 +202,7 @@ def user_program(given: list[Path], target: Target, cflags: list[str], folder: P
             settings["NPU_SCRIPT"] = work.link("script.ld", scripts[0])
         if kernel:
             settings.update(KERNEL=kernel, HARNESS=work.link("harness.o", harness_object(target)))
+        names = [word for path in sources.values() for word in work.source(path)]
         return _make_user_program(work, target, includes, names, [*cflags, *more_flags], settings)
 
     def messages_with(more_flags: list[str]) -> str:

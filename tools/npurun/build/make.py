@@ -13,9 +13,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from .. import paths
+from .. import disk, paths
+from ..formats import files
 from ..report import Failure
 from . import toolchain
+
+# Control characters are shown escaped, so these would only be in the way.
+GCC_COLOUR = re.compile(r"\x1b\[[\d;]*m\x1b\[K")
 
 
 class Work:
@@ -32,6 +36,14 @@ class Work:
         self._links[name] = target
         return self.folder / name
 
+    def source(self, path: Path) -> list[str]:
+        """GCC's arguments for a file. GCC passes the last part of the name on as a word of its own
+        (-dumpbase), so one that starts with @ needs a link."""
+        if not path.name.startswith("@"):
+            return [files.as_argument(path)]
+        link = self.link(f"source-{len(self._links)}{path.suffix}", path)
+        return [f"-ffile-prefix-map={link}={path}", str(link)]
+
     def response_file(self, name: str, words: Iterable[str]) -> Path:
         """A file that GCC reads as these arguments."""
         lines = [re.sub(r"""[\s'"\\]""", r"\\\g<0>", word) or '""' for word in words]
@@ -46,6 +58,7 @@ class Work:
              *(f"{name}={value}" for name, value in settings.items())],
             {"NPU_PREFIX": toolchain.prefix(), "TMPDIR": str(self.folder)})
         text = re.sub(r"(?m)^make: (\*\*\*|[Ww]arning).*\n", "", result.stdout)
+        text = GCC_COLOUR.sub("", text)
         for name, target in self._links.items():
             text = text.replace(str(self.folder / name), str(target))
         return result.returncode == 0, text
@@ -70,6 +83,7 @@ class Work:
 def work_folder() -> Iterator[Work]:
     for parent in (tempfile.gettempdir(), "/tmp", "/var/tmp"):
         if re.fullmatch(r"/[\w/.-]*", parent, re.ASCII) and os.access(parent, os.W_OK):
+            disk.uses(Path(parent), "TMPDIR")
             with tempfile.TemporaryDirectory(prefix="npu-run-", dir=parent) as folder:
                 yield Work(Path(folder))
             return

@@ -12,7 +12,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from .. import paths
+from .. import disk, paths
 from ..report import Failure
 
 # A source file can make the compiler read or compute for ever.
@@ -38,6 +38,7 @@ def _run(command: Sequence[str | Path], environment: dict[str, str] | None = Non
         finally:
             if process.poll() is None:
                 os.killpg(process.pid, signal.SIGKILL)
+    disk.check_tool(process.returncode, output)
     return subprocess.CompletedProcess(command, process.returncode, output)
 
 

@@ -8,7 +8,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from .. import paths
+from .. import paths, terminal
 from ..build import cache, toolchain
 from ..cycle_text import cpu_label
 from ..formats import files
@@ -78,7 +78,7 @@ def _feedback(row: Json, text: str) -> bytes:
     if row["files"]:
         lines.append(f"Compiled: {', '.join(row['files'])}")
     lines += [f"Left out: {name} ({why})" for name, why in row["left_out"].items()]
-    return "\n".join([*lines, "", text.rstrip(), ""]).encode(errors="replace")
+    return terminal.printable("\n".join([*lines, "", text.rstrip(), ""])).encode(errors="replace")
 
 
 def _row(student: Student, answer: Json | Failure, feedback: Path) -> Json:

@@ -65,7 +65,6 @@ def summary(rows: list[Json]) -> str:
     counts = ", ".join(f"{count} {verdict}" for verdict, count in verdict_counts(rows).items())
     lines = [f"{sum(verdict_counts(rows).values())} of {len(rows)} graded: {counts}".rstrip(": ")]
     if mistakes := commonest_mistakes(rows)[:SHOWN_MISTAKES]:
-        # Names come last, because Chinese letters are wider than the others.
         cells = [[one["kind"], one["verdict"], str(one["count"])] for one in mistakes]
         examples = [", ".join(one["names"][:SHOWN_NAMES]) for one in mistakes]
         aligned = table([["commonest mistakes", "verdict", "students"], *cells], 2).split("\n")

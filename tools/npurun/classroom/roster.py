@@ -5,6 +5,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from .. import terminal
 from ..report import Failure, say
 from .sources import files_in, is_ignored
 from .unpack import decoded_name
@@ -55,9 +56,10 @@ def students_in(folder: Path, outputs: list[Path]) -> list[Student]:
         if entry in own or os.path.isdir(entry / SAVED_RESULTS) and not _holds_work(entry):
             continue
         if os.path.isfile(entry) and entry.suffix.lower() in OTHER_SUFFIXES:
-            say(f"note: {entry} is not taken for a submission")
+            say(f"note: {terminal.one_line(str(entry))} is not taken for a submission")
             continue
         name = decoded_name(os.fsencode(entry.name if os.path.isdir(entry) else entry.stem))
+        terminal.expect_names([name])
         unique = short = name.encode()[:LONGEST_FEEDBACK_NAME].decode(errors="ignore")
         number = 1
         while unique.casefold() in taken:

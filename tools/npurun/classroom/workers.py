@@ -12,6 +12,7 @@ from collections.abc import Callable, Generator, Sequence
 from multiprocessing.connection import wait
 from pathlib import Path
 
+from .. import disk
 from ..emulator.qemu import PR_SET_PDEATHSIG
 from ..formats import files
 from ..report import Failure, Json
@@ -31,8 +32,10 @@ def _work(job: Job, folder: Path) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
     try:
         answer: Json = {"result": job()}
+    except OSError as error:
+        answer = {"error": str(disk.host_failure(error))}
     except Exception as error:
-        answer = {"error": str(error) if isinstance(error, (Failure, OSError)) else repr(error)}
+        answer = {"error": str(error) if isinstance(error, Failure) else repr(error)}
     (folder / "answer").write_text(json.dumps(answer))
 
 
@@ -47,6 +50,7 @@ class _Worker:
     def answer(self) -> Json | Failure:
         self.process.join()
         if status := self.process.exitcode:
+            disk.check_tool(status)
             return Failure("host-error", f"the worker process failed (status {status})")
         answer = json.loads((self._folder / "answer").read_text())
         return Failure("host-error", answer["error"]) if "error" in answer else answer["result"]

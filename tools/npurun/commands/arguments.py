@@ -49,12 +49,24 @@ class Parser(argparse.ArgumentParser):
                 action.help = argparse.SUPPRESS
                 self._lacks.append(action)
 
+    def _is_odd_file(self, word: str) -> bool:
+        """Such as the -x.c that a shell makes of *.c."""
+        return (word[:1] == "-" and word[:2] not in ("-", "--", *self._option_string_actions)
+                and os.path.exists(word))
+
     def parse(self, words: list[str]) -> Namespace:
         joined: list[str] = []
+        has_options = True
         for word in words:
             # argparse would take the -O0 of `--cflags -O0` for an option.
-            is_value = joined[-1:] in (["--cflags"], ["--rtl-flags"])
-            joined.append(f"{joined.pop()}={word}" if is_value else word)
+            if joined[-1:] in (["--cflags"], ["--rtl-flags"]):
+                joined[-1] += f"={word}"
+            elif word == "--" and has_options:  # parse_intermixed_args() forgets it
+                has_options = False
+            elif self._is_odd_file(word) or word[:1] == "-" and not has_options:
+                joined.append(f"./{word}")
+            else:
+                joined.append(word)
         arguments = self.parse_intermixed_args(joined)
         given = vars(arguments)
         for action in self._lacks:
@@ -163,6 +175,9 @@ def _wave_of(arguments: Namespace) -> Path | None:
     wave: Path | None = getattr(arguments, "wave", None)
     if wave and wave.suffix.lower() == ".fst":
         raise Failure("usage", "--wave writes VCD, not FST")
+    # Verilator opens the name itself, in another process and perhaps more than once.
+    if wave and files.is_stream(wave) and not files.is_null(wave):
+        raise Failure("bad-output", f"cannot write {wave}: --wave needs an ordinary file")
     return wave
 
 

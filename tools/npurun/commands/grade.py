@@ -8,6 +8,7 @@ from pathlib import Path
 from ..formats import files
 from ..report import Failure, Report, say
 from .arguments import Parser, add_setup, identifier, integer, setup_of
+from .report_files import ReportFiles
 
 MAX_JOBS = 256
 
@@ -35,9 +36,26 @@ def add_arguments(parser: Parser) -> None:
 
 def _feedback_folder(arguments: Namespace) -> Path | None:
     csv: Path | None = arguments.csv
-    if arguments.feedback or not csv or files.is_standard_stream(csv) or csv.is_char_device():
+    if arguments.feedback or not csv or files.is_stream(csv):
         return arguments.feedback and Path(arguments.feedback)
     return csv.with_name(f"{csv.stem}-feedback")
+
+
+def _outputs(arguments: Namespace) -> list[Path]:
+    return [path for path in (arguments.json, arguments.csv, _feedback_folder(arguments)) if path]
+
+
+def check_outputs(arguments: Namespace, report_files: ReportFiles) -> None:
+    from ..classroom import roster
+
+    folder, feedback = arguments.folder, _feedback_folder(arguments)
+    for output in _outputs(arguments):
+        if submission := roster.submission_with(output, folder):
+            if output == arguments.json:
+                report_files.forget("--json")
+            raise Failure("usage", f"will not write {output}: {submission} is a submission")
+    if feedback and os.path.realpath(feedback) == os.path.realpath(folder):
+        raise Failure("usage", "the feedback needs a folder of its own")
 
 
 def run(arguments: Namespace, report: Report) -> None:
@@ -45,17 +63,13 @@ def run(arguments: Namespace, report: Report) -> None:
     from ..classroom.grade import Task, conclude, grade_class
     from ..grading.cases import usual_cases
 
-    folder, feedback = arguments.folder, _feedback_folder(arguments)
-    outputs = [path for path in (arguments.json, arguments.csv, feedback) if path]
-    for output in outputs:
-        if submission := roster.submission_with(output, folder):
-            report.is_written = output != arguments.json
-            raise Failure("usage", f"will not write {output}: {submission} is a submission")
-    if feedback and os.path.realpath(feedback) == os.path.realpath(folder):
-        raise Failure("usage", "the feedback needs a folder of its own")
+    feedback = _feedback_folder(arguments)
     task = Task(setup_of(arguments), arguments.function,
                 usual_cases(arguments.multiple, arguments.all_shapes), arguments.seed)
-    students = roster.students_in(folder, outputs)
+    students = roster.students_in(arguments.folder, _outputs(arguments))
+    if feedback:
+        for path in [feedback, *(feedback / student.feedback_name for student in students)]:
+            files.check_distinct(path, [one for one in (arguments.json, arguments.csv) if one])
     with files.private_folder() as unkept:
         rows = grade_class(task, students, feedback or unkept, arguments.jobs)
     conclude(task, rows, report)

@@ -21,10 +21,11 @@ def add_arguments(parser: Parser) -> None:
     demo.add_arguments(parser)
 
 
-def _emit(folder: Path, sources: dict[str, str]) -> None:
+def _emit(folder: Path, sources: dict[str, str], outputs: list[Path]) -> None:
     from ..network.generate import BANNER
 
     for path in (folder / name for name in sources):
+        files.check_distinct(path, outputs)
         if path.exists() and not (path.is_file() and path.read_bytes().startswith(BANNER.encode())):
             raise Failure("bad-output", f"will not overwrite {path}, which was not generated")
     try:
@@ -44,7 +45,8 @@ def run(arguments: Namespace, report: Report) -> None:
     results.check_name(output, network.outputs)
     with samples.read(given, network.inputs) as stacks, tempfile.TemporaryFile() as rows:
         if arguments.emit:
-            _emit(arguments.emit, network.sources([stack.rows(0, 1) for stack in stacks]))
+            _emit(arguments.emit, network.sources([stack.rows(0, 1) for stack in stacks]),
+                  [path for path in vars(arguments).values() if isinstance(path, Path)])
         inference.infer(network, stacks, stacks[0].count, setup, report, rows)
         if report.status:
             return

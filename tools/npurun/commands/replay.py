@@ -8,6 +8,7 @@ from pathlib import Path
 from .. import events, paths
 from ..depths import Depths
 from ..diagnose import findings
+from ..formats import files
 from ..jobs.suites import run_suites, suites_pass
 from ..report import COUNTERS, FAILED, RTL_MISMATCH, Failure, Json, Report, say
 from ..rtl import probes, verilator
@@ -41,7 +42,10 @@ def _play(path: Path, design: Design | None, arguments: Namespace) -> tuple[list
 
     def play_from(start: str, *wave: Path) -> list[object]:
         number = str(probes.START_STATES.index(start))
-        return play(path, [*command, number, *wave], arguments.timeout or RTL_SECONDS)
+        try:
+            return play(path, [*command, number, *wave], arguments.timeout or RTL_SECONDS)
+        finally:
+            files.check_wave(next(iter(wave), None))
 
     # A pipe can be read only once.
     for start in probes.START_STATES if path.is_file() else ["zeros"]:

@@ -12,6 +12,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 
+from .. import disk
 from ..report import say
 
 OUTPUT_LIMIT = 1 << 20
@@ -83,6 +84,10 @@ class Console:
         self._file.close()
         if self._keyboard:
             self._keyboard.close()
+
+    def check_whole(self) -> None:
+        if self._room >= 0:
+            disk.check_whole(f"/proc/self/fd/{self._file.fileno()}")
 
     def relay(self) -> None:
         if self._room < 0:

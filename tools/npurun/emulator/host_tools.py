@@ -9,7 +9,7 @@ import threading
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from .. import events
+from .. import disk, events
 from ..depths import BUFFERS
 from ..formats import files, text
 from ..report import LIMIT, Failure
@@ -46,6 +46,7 @@ def play(path: Path, command: Sequence[str | Path], seconds: float | None = None
                 tool.kill()
         if seconds and tool.returncode == -signal.SIGKILL:
             raise Failure("timeout", f"{path} timed out after {seconds:g} s", LIMIT)
+        disk.check_whole(f"/proc/self/fd/{output.fileno()}")
         output.seek(0)
         reported = [events.parse(line) for line in output if line.endswith(b"\n")]
     for event in reported:

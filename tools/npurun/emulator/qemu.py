@@ -2,6 +2,7 @@
 """One QEMU process, from start to end."""
 
 import ctypes
+import errno
 import select
 import signal
 import socket
@@ -13,7 +14,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from .. import events, paths
+from .. import disk, events, paths
 from ..formats import files
 from ..report import Failure
 from ..settings import Setup
@@ -126,6 +127,12 @@ def run(program: Program, setup: Setup, on_event: Callable[[object], None], *, s
             _process(arguments, sockets, console.descriptors, folder / "qemu.log"))
         on_event(Started(qemu.pid))
         stopped = _follow(qemu, report, console, on_event, stack.enter_context(supervision))
+        if qemu.returncode == -signal.SIGBUS:  # the file that is the guest's RAM could not grow
+            raise disk.no_room(errno.ENOSPC)
+        console.check_whole()
+        if machine.rtl:
+            files.check_wave(machine.rtl.wave)
+            disk.check_whole(folder / "qemu.log")
         with open(folder / "qemu.log", "rb") as log:
             printed = log.read(SHOWN_RTL_OUTPUT)
     complaint = printed[-2000:].decode(errors="replace").strip()

@@ -98,6 +98,10 @@ def write_array(path: Path | None, array: NDArray[Any]) -> None:
         return
     with files.replacing(path) as stream:
         if path.suffix.lower() == ".npy":
-            np.save(stream, array)
+            # Given a real file, np.save() fails on a pipe, and does not say why a write failed.
+            npy: Any = np.lib.format
+            npy.write_array_header_1_0(stream, {"descr": array.dtype.str, "fortran_order": False,
+                                                "shape": array.shape})
+            stream.write(np.ascontiguousarray(array).data)
         else:
             _write_csv(stream, array)

@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from .. import paths
+from .. import disk, paths
 from ..report import Failure
 
 BUILD_SECONDS = 900
@@ -23,11 +23,13 @@ Command = Sequence[str | Path]
 
 def attempt(command: Command, folder: Path | None = None) -> "subprocess.CompletedProcess[str]":
     try:
-        return subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True,
+        done = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True,
                               encoding="utf-8", errors="replace", timeout=BUILD_SECONDS)
     except subprocess.TimeoutExpired:
         raise Failure("compile-error",
                       f"{command[0]} took more than {BUILD_SECONDS} s on the RTL") from None
+    disk.check_tool(done.returncode, done.stderr)
+    return done
 
 
 def run(command: Command, reason: str, problem: str) -> str:

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from .. import disk
 from ..definitions import BOARD_RAM_END, RAM_BASE
 from ..emulator.qemu import SECONDS_TO_STOP, die_with_parent
 from ..emulator.ram import JUNK_PERIOD, junk_pattern
@@ -146,8 +147,11 @@ def run(soc: Soc, image: bytes, limits: Limits = Limits(), *,
             finally:
                 os.close(pipe)
                 board.kill()
+        files.check_wave(soc.wave)
         if (folder / "words-read").exists():
+            disk.check_whole(folder / "words-read")
             result.words_read = (folder / "words-read").read_bytes()
     if not result.details:
+        disk.check_tool(board.returncode)
         raise Failure("emulator", f"the simulated board failed (status {board.returncode})")
     return result

@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: MIT
+"""Text that is safe to show on a terminal, and the columns that it takes there."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+# Control characters but tab and newline, those that reorder text, and bytes that are not UTF-8.
+UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\udc80-\udcff]")
+
+_broken_names: set[str] = set()
+
+
+def _escape(match: re.Match[str]) -> str:
+    return match[0].encode("unicode_escape").decode().replace(r"\udc", r"\x")
+
+
+def one_line(text: str) -> str:
+    return re.sub("[\t\n]", _escape, UNSAFE.sub(_escape, text))
+
+
+def expect_names(paths: Iterable[str]) -> None:
+    """A message has tabs and newlines of its own, so those in a name must be known beforehand."""
+    _broken_names.update(name for path in paths for name in path.split("/")
+                         if re.search("[\t\n]", name) and name.strip())
+
+
+def printable(text: str) -> str:
+    for name in sorted(_broken_names, key=len, reverse=True):
+        text = text.replace(name, one_line(name))
+    return UNSAFE.sub(_escape, text)
+
+
+def columns(text: str) -> int:
+    """A Chinese character takes two, and an accent that joins a letter takes none."""
+    return sum(1 + (unicodedata.east_asian_width(character) in ("W", "F")) for character in text
+               if unicodedata.category(character) not in ("Mn", "Me", "Cf"))

@@ -3,9 +3,9 @@
 # Sets up on first use, then hands over to the front end. Try ./run.sh --help.
 
 # The next file that is opened would take a closed stream's number. These stay unwritable.
-[ -e /dev/fd/0 ] || exec </dev/null
-[ -e /dev/fd/1 ] || exec 1</dev/null
-[ -e /dev/fd/2 ] || exec 2</dev/null
+{ true 9<&0; } 2>/dev/null || exec </dev/null
+{ true 9>&1; } 2>/dev/null || exec 1</dev/null
+true 9>&2 || exec 2</dev/null
 
 top=$(dirname "$(readlink -f "$0")")
 # shellcheck source=scripts/common.sh

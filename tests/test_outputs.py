@@ -5,6 +5,7 @@ import io
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import unicodedata
@@ -12,7 +13,7 @@ import unicodedata
 import numpy as np
 import pytest
 import warm_start
-from helpers import EXAMPLES, ROOT, RUN, TRACES
+from helpers import EXAMPLES, HAS_VERILATOR_4, NEEDS_VERILATOR_5, ROOT, RUN, TRACES
 
 from npurun import terminal
 from npurun.report import table
@@ -172,6 +173,13 @@ def test_a_full_disk_is_named(small_disk, program, tmp_path, kib, line):
     done = small_disk(kib, line)
     assert done.returncode == 125 and len(done.stderr.splitlines()) == 1
     assert re.search("small.*: No space left on device", done.stderr)
+
+
+@pytest.mark.skipif(HAS_VERILATOR_4, reason=NEEDS_VERILATOR_5)
+def test_a_full_disk_under_a_wave_is_not_blamed_on_the_design(small_disk):
+    design = shlex.quote(str(ROOT / "tools/rtl/example"))
+    done = small_disk(4, f"$R suite basic --rtl {design} --wave small/w.vcd")
+    assert done.returncode == 125 and "small/w.vcd: No space left on device" in done.stderr
 
 
 def test_the_console_needs_no_disk(small_disk, program):

@@ -3,12 +3,13 @@
 
 from .report import table
 from .settings import Machine
+from .terminal import one_line
 
 
 def cpu_label(machine: Machine) -> str:
     cpu = machine.cpu
     rate = f", {cpu.hertz / 1e6:g} MHz" if cpu.hertz else ""
-    return f"CPU: {cpu.name} ({machine.isa}{rate})"
+    return f"CPU: {one_line(cpu.name)} ({machine.isa}{rate})"
 
 
 def board_time(cycles: int, hertz: int) -> str:

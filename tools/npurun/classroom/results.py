@@ -6,6 +6,7 @@ import io
 from collections import Counter
 
 from ..report import Json, table
+from ..terminal import one_line
 
 COLUMNS = ("name", "verdict", "cases_passed", "cases", "cycles", "speed_up", "rank", "mistake",
            "source", "diagnosis", "warnings", "submission", "files", "feedback")
@@ -29,7 +30,7 @@ def _cell(value: object) -> object:
         value = "; ".join(value)
     if not isinstance(value, str):
         return value
-    text = "".join(letter if letter >= " " else " " for letter in value[:LONGEST_CELL])
+    text = "".join(letter if one_line(letter) == letter else " " for letter in value[:LONGEST_CELL])
     return f"'{text}" if text.lstrip().startswith(FORMULA_STARTS) else text
 
 

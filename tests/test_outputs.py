@@ -8,6 +8,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import time
 import unicodedata
 
 import numpy as np
@@ -104,6 +105,16 @@ def test_outputs_can_be_pipes(shell, tmp_path):
     assert json.loads(done.stdout)["status"] == 0
     assert np.load(tmp_path / "copy.npy").tolist() == [[7, 10], [15, 22]]
     assert (tmp_path / "copy.xml").read_text().endswith("</testsuites>\n")
+
+
+def test_a_fifo_that_nobody_reads_can_be_interrupted(tmp_path):
+    os.mkfifo(tmp_path / "fifo")
+    (junit := tmp_path / "r.xml").unlink()
+    with subprocess.Popen([RUN, *MATMUL, "--json", "fifo", "--junit", junit], cwd=tmp_path) as run:
+        while not junit.exists() and run.poll() is None:
+            time.sleep(0.01)
+        run.terminate()
+    assert run.returncode == 143 and 'errors="1"' in junit.read_text()
 
 
 def test_a_report_follows_the_result_in_one_file(shell, tmp_path):

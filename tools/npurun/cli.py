@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """From the command line to an exit status, with every failure as one message."""
 
+import contextlib
 import importlib
 import os
 import signal
@@ -105,5 +106,7 @@ def main(arguments: list[str]) -> int:
         else:
             report_files.write(report)
     except Interrupted as interruption:
-        return 128 + int(interruption.args[0])
+        report.fail(128 + interruption.args[0], "interrupted")
+        with contextlib.suppress(Failure):
+            report_files.replace_old(report)
     return report.status

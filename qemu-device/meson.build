@@ -47,6 +47,7 @@ system_ss.add(when: 'CONFIG_COD_NPU', if_true: files(
   'harness/cod-report.c',
   'harness/cod-rtl.c',
   'harness/cod-run.c',
+  'harness/cod-sites.c',
   'harness/cod-supervisor.c',
   'harness/cod-timer.c',
 ))

@@ -158,21 +158,24 @@ static bool cod_cpu_is_repeat(const uint32_t *words, int index)
 
 uint32_t cod_cpu_call_chain_hash(CPUState *cs)
 {
-    uint32_t stack[CALL_CHAIN_WORDS] = { 0 };
-    uint32_t hash = cod_cpu_register(cs, COD_CPU_RA);
+    uint32_t words[1 + CALL_CHAIN_WORDS] = {
+        cpu_to_le32(cod_cpu_register(cs, COD_CPU_RA))
+    };
+    uint32_t pc = cod_cpu_pc(cs);
+    uint32_t hash = 0;
 
     /*
-     * Only the debug information tells which words are return addresses.
-     * A stale word splits one finding in two; the front end merges them.
+     * Only the debug information tells which words are return addresses, and
+     * even ra can hold data.  A stale word splits one place in two; the front
+     * end merges them.
      */
-    cod_cpu_read_ram(cs, cod_cpu_register(cs, COD_CPU_SP), stack,
-                     sizeof(stack));
-    for (int i = 0; i < CALL_CHAIN_WORDS; i++) {
-        uint32_t word = le32_to_cpu(stack[i]);
-        bool near = (word ^ cod_cpu_pc(cs)) < 16 * MiB;
+    cod_cpu_read_ram(cs, cod_cpu_register(cs, COD_CPU_SP), &words[1],
+                     4 * CALL_CHAIN_WORDS);
+    for (int i = 0; i < ARRAY_SIZE(words); i++) {
+        uint32_t word = le32_to_cpu(words[i]);
 
         /* Recursion would otherwise give one place countless hashes. */
-        if (near && !cod_cpu_is_repeat(stack, i) &&
+        if ((word ^ pc) < 16 * MiB && !cod_cpu_is_repeat(words, i) &&
             cod_cpu_follows_call(cs, word)) {
             hash = hash * 65599 + word;
         }
@@ -189,11 +192,11 @@ static uint32_t cod_cpu_stack_start(CPUState *cs)
     return cod_cpu_read_ram(cs, sp, &byte, 1) ? sp : TARGET_PAGE_ALIGN(sp);
 }
 
-QDict *cod_cpu_snapshot(CPUState *cs, uint32_t pc)
+static QDict *cod_cpu_dict(CPUState *cs, uint32_t pc, size_t stack_bytes)
 {
-    g_autofree guchar *stack = g_malloc(SNAPSHOT_STACK_BYTES);
+    g_autofree guchar *stack = g_malloc(stack_bytes);
     uint32_t start = cod_cpu_stack_start(cs);
-    size_t length = cod_cpu_read_ram(cs, start, stack, SNAPSHOT_STACK_BYTES);
+    size_t length = cod_cpu_read_ram(cs, start, stack, stack_bytes);
     g_autofree char *text = g_base64_encode(stack, length);
     QList *registers = qlist_new();
     QDict *dict = qdict_new();
@@ -207,6 +210,16 @@ QDict *cod_cpu_snapshot(CPUState *cs, uint32_t pc)
     qdict_put_str(dict, "stack", text);
     qdict_put_bool(dict, "halted", cs->halted);
     return dict;
+}
+
+QDict *cod_cpu_snapshot(CPUState *cs, uint32_t pc)
+{
+    return cod_cpu_dict(cs, pc, SNAPSHOT_STACK_BYTES);
+}
+
+QDict *cod_cpu_call_chain_snapshot(CPUState *cs, uint32_t pc)
+{
+    return cod_cpu_dict(cs, pc, 4 * CALL_CHAIN_WORDS);
 }
 
 typedef struct CodTrapWatch {

@@ -70,6 +70,9 @@ uint32_t cod_cpu_call_chain_hash(CPUState *cs);
 /* The registers and the top of the stack: enough to unwind the calls. */
 QDict *cod_cpu_snapshot(CPUState *cs, uint32_t pc);
 
+/* The same, with only that part of the stack which the hash covers. */
+QDict *cod_cpu_call_chain_snapshot(CPUState *cs, uint32_t pc);
+
 void cod_cpu_watch_traps(CodTrapFn *fn, void *opaque);
 
 bool cod_cpu_debugger_attached(void);

@@ -101,8 +101,10 @@ static void cod_meter_mark(CodMeter *s, uint32_t span)
     g_autofree char *text = NULL;
     QDict *event;
 
-    s->marked_bytes += (uint64_t)length + MARK_OVERHEAD_BYTES;
-    if (s->marked_bytes > MAX_MARKED_BYTES) {
+    if (length <= s->largest_mark) {
+        s->marked_bytes += (uint64_t)length + MARK_OVERHEAD_BYTES;
+    }
+    if (length > s->largest_mark || s->marked_bytes > MAX_MARKED_BYTES) {
         qemu_log_mask(LOG_GUEST_ERROR, "%s: too much data\n", __func__);
         return;
     }

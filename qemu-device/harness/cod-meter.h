@@ -21,6 +21,8 @@
 #include "cod-report.h"
 
 typedef struct CodMeter {
+    uint32_t largest_mark;      /* property */
+
     MemoryRegion mmio;
     const CodClock *clock;
     CodRegions *regions;

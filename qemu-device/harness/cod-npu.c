@@ -100,7 +100,8 @@ static void cod_npu_realize(DeviceState *dev, Error **errp)
         !cod_profiler_realize(&s->profiler, hw, &s->clock, &s->report, errp)) {
         return;
     }
-    cod_recorder_realize(&s->recorder, hw, &s->clock);
+    cod_sites_realize(&s->sites, &s->report);
+    cod_recorder_realize(&s->recorder, hw, &s->clock, &s->sites);
     cod_regions_realize(&s->regions, &s->clock, &s->recorder);
     if (s->profiler.enabled) {
         cod_products_watch(&s->products, hw, &s->clock, &s->regions);
@@ -216,6 +217,7 @@ static const Property cod_npu_properties[] = {
     DEFINE_PROP_STRING("misuse", CodNpuState, findings.misuse),
     DEFINE_PROP_CHR("report", CodNpuState, report.chr),
     DEFINE_PROP_CHR("bus-trace", CodNpuState, recorder.chr),
+    DEFINE_PROP_BOOL("trace-sites", CodNpuState, sites.enabled, false),
     DEFINE_PROP_BOOL("profile", CodNpuState, profiler.enabled, false),
     DEFINE_PROP_STRING("profile-functions", CodNpuState,
                        profiler.functions_path),
@@ -227,6 +229,8 @@ static const Property cod_npu_properties[] = {
     DEFINE_PROP_STRING("rtl-check", CodNpuState, rtl.check),
     DEFINE_PROP_STRING("rtl-wave", CodNpuState, rtl.wave),
     DEFINE_PROP_STRING("inputs", CodNpuState, grader.inputs_path),
+    DEFINE_PROP_UINT32("largest-mark", CodNpuState, meter.largest_mark,
+                       UINT32_MAX),
     DEFINE_PROP_UINT32("result-scale", CodNpuState, grader.result_scale, 1),
     DEFINE_PROP_UINT32("timer", CodNpuState, timer.address, 0),
     DEFINE_PROP_UINT32("timer-bits", CodNpuState, timer.bits, 32),
@@ -253,6 +257,8 @@ static void cod_npu_class_init(ObjectClass *oc, void *data)
         "Character device that receives findings and totals as JSON lines");
     object_class_property_set_description(oc, "bus-trace",
         "Character device that receives every bus access");
+    object_class_property_set_description(oc, "trace-sites",
+        "Note in that trace which place in the program makes each access");
     object_class_property_set_description(oc, "profile",
         "Report the cycles of each instruction and call");
     object_class_property_set_description(oc, "profile-functions",
@@ -273,6 +279,8 @@ static void cod_npu_class_init(ObjectClass *oc, void *data)
         "VCD file for a library that was built to record its signals");
     object_class_property_set_description(oc, "inputs",
         "For grading: file of memory that enters RAM at the harness's marks");
+    object_class_property_set_description(oc, "largest-mark",
+        "Bytes of memory that one mark may send; a larger mark is ignored");
     object_class_property_set_description(oc, "result-scale",
         "For grading: multiplies what each read of L0C returns");
     object_class_property_set_description(oc, "timer",

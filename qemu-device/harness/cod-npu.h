@@ -21,6 +21,7 @@
 #include "cod-report.h"
 #include "cod-rtl.h"
 #include "cod-run.h"
+#include "cod-sites.h"
 #include "cod-timer.h"
 
 OBJECT_DECLARE_SIMPLE_TYPE(CodNpuState, COD_NPU)
@@ -35,6 +36,7 @@ struct CodNpuState {
     CodFindings findings;
     CodRtl rtl;
     CodGrader grader;
+    CodSites sites;
     CodRecorder recorder;
     CodRegions regions;
     CodProducts products;

@@ -14,18 +14,25 @@
 /* A character device makes a system call for every write. */
 #define FLUSH_SIZE (64 * KiB)
 
+bool cod_recorder_active(const CodRecorder *s)
+{
+    return s->text && !s->failed;
+}
+
 void cod_recorder_flush(CodRecorder *s)
 {
     GString *text = s->text;
 
-    if (!text) {
+    if (!cod_recorder_active(s)) {
         return;
     }
-    if (!s->failed &&
-        qemu_chr_fe_write_all(&s->chr, (uint8_t *)text->str,
+    if (qemu_chr_fe_write_all(&s->chr, (uint8_t *)text->str,
                               text->len) != text->len) {
-        error_report(TYPE_COD_NPU ": cannot write the bus trace: %s",
-                     strerror(errno));
+        /* A reader closes its pipe when it has seen enough. */
+        if (errno != EPIPE) {
+            error_report(TYPE_COD_NPU ": cannot write the bus trace: %s",
+                         strerror(errno));
+        }
         s->failed = true;
     }
     g_string_truncate(text, 0);
@@ -46,6 +53,29 @@ static void cod_recorder_add(CodRecorder *s, const NpuEvent *event)
     cod_recorder_flush_if_full(s);
 }
 
+static void cod_recorder_add_site(CodRecorder *s, uint64_t cycle)
+{
+    char line[NPU_TRACE_LINE_SIZE];
+
+    if (s->noted_site != s->sites->current) {
+        s->noted_site = s->sites->current;
+        snprintf(line, sizeof(line), "#@ %" PRIu64 " site %u\n", cycle,
+                 s->noted_site);
+        g_string_append(s->text, line);
+    }
+}
+
+static void cod_recorder_before_access(CodNpuObserver *observer,
+                                       const NpuCore *core,
+                                       const NpuAccess *access)
+{
+    CodRecorder *s = container_of(observer, CodRecorder, observer);
+
+    if (!s->failed) {
+        cod_sites_find(s->sites, true);
+    }
+}
+
 static void cod_recorder_after_access(CodNpuObserver *observer,
                                       const NpuCore *core,
                                       const NpuAccess *access,
@@ -54,6 +84,10 @@ static void cod_recorder_after_access(CodNpuObserver *observer,
     CodRecorder *s = container_of(observer, CodRecorder, observer);
     NpuEvent event = { NPU_EVENT_ACCESS, *access, *reply };
 
+    if (s->failed) {
+        return;
+    }
+    cod_recorder_add_site(s, access->cycle);
     /* The format has only whole words, so record the word on the bus. */
     if (access->size < 4 && !npu_reads_inside_status(access)) {
         event.access.offset &= ~3u;
@@ -66,13 +100,15 @@ static void cod_recorder_after_access(CodNpuObserver *observer,
     cod_recorder_add(s, &event);
 }
 
-/* Only flushing does, as it uses the character device. */
+/* Flushing and reporting a site do, as they use character devices. */
 static bool cod_recorder_needs_bql(CodNpuObserver *observer,
                                    const NpuCore *core, const NpuAccess *access)
 {
     CodRecorder *s = container_of(observer, CodRecorder, observer);
 
-    return s->text->len + NPU_TRACE_LINE_SIZE >= FLUSH_SIZE;
+    return !s->failed &&
+           (s->text->len + 2 * NPU_TRACE_LINE_SIZE >= FLUSH_SIZE ||
+            !cod_sites_find(s->sites, false));
 }
 
 static void cod_recorder_after_reset(CodNpuObserver *observer, uint64_t cycle)
@@ -80,11 +116,13 @@ static void cod_recorder_after_reset(CodNpuObserver *observer, uint64_t cycle)
     CodRecorder *s = container_of(observer, CodRecorder, observer);
     NpuEvent event = { .type = NPU_EVENT_RESET, .access.cycle = cycle };
 
-    cod_recorder_add(s, &event);
+    if (!s->failed) {
+        cod_recorder_add(s, &event);
+    }
 }
 
 void cod_recorder_realize(CodRecorder *s, CodNpuHwState *npu,
-                          const CodClock *clock)
+                          const CodClock *clock, CodSites *sites)
 {
     NpuDepths depths = npu->core.depths;
 
@@ -92,27 +130,24 @@ void cod_recorder_realize(CodRecorder *s, CodNpuHwState *npu,
         return;
     }
     s->clock = clock;
+    s->sites = sites;
     s->text = g_string_new("# Bus trace of a cod-npu run.\n");
     if (!npu_depths_are_default(depths)) {
         g_string_append_printf(s->text, "#@ 0 depths %u %u %u\n", depths.l0a,
                                depths.l0b, depths.l0c);
     }
+    s->observer.before_access = cod_recorder_before_access;
     s->observer.after_access = cod_recorder_after_access;
     s->observer.needs_bql = cod_recorder_needs_bql;
     s->observer.after_reset = cod_recorder_after_reset;
     cod_npu_hw_add_observer(npu, &s->observer);
 }
 
-bool cod_recorder_active(const CodRecorder *s)
-{
-    return s->text != NULL;
-}
-
 void cod_recorder_note(CodRecorder *s, const char *format, ...)
 {
     va_list args;
 
-    if (!s->text) {
+    if (!cod_recorder_active(s)) {
         return;
     }
     g_string_append_printf(s->text, "#@ %" PRIu64 " ", cod_clock_now(s->clock));

@@ -10,18 +10,21 @@
 #include "chardev/char-fe.h"
 #include "../hw/cod-npu-hw.h"
 #include "cod-clock.h"
+#include "cod-sites.h"
 
 typedef struct CodRecorder {
     CodNpuObserver observer;
     CharBackend chr;            /* property */
 
     const CodClock *clock;
+    CodSites *sites;
+    unsigned noted_site;
     GString *text;              /* not yet written; NULL when not recording */
     bool failed;
 } CodRecorder;
 
 void cod_recorder_realize(CodRecorder *s, CodNpuHwState *npu,
-                          const CodClock *clock);
+                          const CodClock *clock, CodSites *sites);
 
 bool cod_recorder_active(const CodRecorder *s);
 

@@ -42,7 +42,7 @@ build/bin/qemu-system-riscv32: $(QEMU_INPUTS) | build/python
 	scripts/build-qemu.sh
 
 build/bin/npu-replay: tools/replay/replay.c
-build/bin/npu-record: tools/replay/record.c tools/replay/signals.c tools/replay/products.c
+build/bin/npu-record: $(wildcard tools/record/*.c)
 build/bin/npu-probe: $(wildcard tools/probe/*.c)
 build/bin/npu-expect: tools/soc/expect.c
 build/bin/npu-describe: tools/cpu/describe.c

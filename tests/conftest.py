@@ -4,6 +4,7 @@ import pytest
 
 pytest.register_assert_rewrite("helpers")
 
+import browser  # noqa: E402
 import helpers  # noqa: E402
 
 from npurun.build import guest  # noqa: E402
@@ -59,3 +60,17 @@ def multiply(npu, tmp_path):
         return result.report
 
     return check
+
+
+@pytest.fixture(scope="session")
+def running_browser():
+    with browser.start() as running:
+        yield running
+
+
+@pytest.fixture
+def page(running_browser):
+    page = browser.Page(running_browser)
+    yield page
+    running_browser.get("about:blank")  # a page that is playing would slow the other tests
+    assert page.errors() == []

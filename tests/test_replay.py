@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: MIT
 """replay, and the traces that runs record."""
 
+import os
+import subprocess
+
 import pytest
-from helpers import EXAMPLES, ROOT, TRACES
+from helpers import EXAMPLES, ROOT, RUN, TRACES
 
 BASIC = ROOT / "traces/clean/basic-4x4x4.trace"
 
@@ -70,4 +73,40 @@ def test_misuse_narrow_accesses_and_all_replay(npu, program):
 
 def test_a_trace_that_cannot_be_written_fails_the_run(npu):
     result = npu("exec", EXAMPLES / "v1.c", "--trace", "/dev/full")
-    assert result.status == 125 and "/dev/full" in result.err
+    assert result.status == 125 and "cannot write /dev/full" in result.err
+
+
+def test_a_trace_goes_to_standard_output_and_through_a_pipe(npu, program, tmp_path):
+    source = program("int main(void) { for (int i = 0; i < 9000; i++) npu_busy(); }")
+    assert npu("exec", source, "--trace", "t").status == 0
+    script = """"$0" exec prog.c --trace /dev/stdout | cat >piped
+        "$0" exec prog.c --trace /dev/stdout >redirected
+        "$0" exec prog.c --trace >(cat >substituted) --view p.html; wait $!"""
+    subprocess.run(["bash", "-eo", "pipefail", "-c", script, RUN], cwd=tmp_path, check=True)
+    for name in "piped", "redirected", "substituted":
+        assert (tmp_path / name).read_text() == (tmp_path / "t").read_text()
+    assert (tmp_path / "p.html").exists()
+
+
+def test_a_run_that_does_not_start_leaves_the_old_trace(npu, program, tmp_path):
+    (tmp_path / "t").write_text("old")
+    assert npu("exec", program("not C"), "--trace", "t", "--view", "p.html").status == 125
+    assert (tmp_path / "t").read_text() == "old" and not (tmp_path / "p.html").exists()
+
+
+def test_a_source_file_that_is_newer_than_its_program_is_not_quoted(npu, program, tmp_path):
+    source = program("int main(void) { return npu_busy(); }")
+    assert npu("image", source, "-o", "p.elf").status == 0
+    assert npu("exec", "p.elf", "--board", "--trace", "t").status == 0
+    assert "return npu_busy()" in (tmp_path / "t").read_text()
+    os.utime(tmp_path / "p.elf", (0, 0))
+    npu("exec", "p.elf", "--board", "--trace", "t")
+    assert '"prog.c:6"' in (tmp_path / "t").read_text()
+    assert "return npu_busy()" not in (tmp_path / "t").read_text()
+
+
+def test_a_guests_own_marks_send_no_memory(program, tmp_path):
+    source = program("""int main(void) { static uint32_t span[] = {0x80000000, 255 << 20};
+        WORD(0x20010108) = (uint32_t)span; }""")
+    script = 'ulimit -d 700000; "$0" exec "$1"'
+    subprocess.run(["bash", "-c", script, RUN, source], cwd=tmp_path, check=True)

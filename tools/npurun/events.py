@@ -103,6 +103,14 @@ class Profile:
 
 
 @dataclass(frozen=True)
+class Site:
+    """A place in the program makes its first access, and the trace gives it this number."""
+
+    number: int
+    cpu: Cpu
+
+
+@dataclass(frozen=True)
 class Input:
     """The state of standard input, sent whenever the machine stops."""
 
@@ -122,7 +130,6 @@ class Summary:
     regions: list[Json]
     products: list[Json]
     cpu: Cpu
-    trace_failed: bool
     reason: str | None = None
     status: int = 0
 
@@ -169,8 +176,11 @@ class Signal:
 
 
 @dataclass(frozen=True)
-class Note:
-    text: str
+class Region:
+    name: str
+    first: int
+    end: int
+    depth: int
 
 
 @dataclass(frozen=True)
@@ -188,11 +198,6 @@ class Tmul:
     c_base: int
     rows: int
     acc: bool
-    # Where it is recognised in a named product: the tile of B, and each row's row of A.
-    step: int = 0
-    tile: int = 0
-    a_rows: list[int | None] | None = None
-    guessed: bool = False
 
 
 @dataclass(frozen=True)
@@ -201,14 +206,10 @@ class Product:
     m: int
     n: int
     k: int
-
-
-@dataclass(frozen=True)
-class Operands:
-    """The elements of the latest product, in hexadecimal."""
-
-    a: str
+    a: str  # in hexadecimal; empty if the product is past a limit
     b: str
+    results: int
+    guessed: bool
 
 
 @dataclass(frozen=True)
@@ -217,11 +218,19 @@ class Reset:
 
 
 @dataclass(frozen=True)
+class Findings:
+    count: int
+
+
+@dataclass(frozen=True)
 class Window:
+    error: int  # errno, if the output was not written
+    is_open: bool  # the trace reaches it
     first: int
     last: int
-    cut_short: bool
-    findings: int
+    has_earlier: bool  # the trace has events before it
+    has_later: bool
+    is_full: bool
 
 
 @dataclass(frozen=True)
@@ -245,10 +254,11 @@ class Counts:
 TYPES: dict[str, Any] = {
     "finding": Finding, "difference": Difference, "trap": Trap, "mark": Mark, "input": Input,
     "summary": Summary, "mismatch": Mismatch, "malformed": Malformed, "rtl-failure": RtlFailure,
-    "totals": Totals, "signal": Signal, "note": Note, "ldtile": Ldtile, "tmul": Tmul,
+    "totals": Totals, "signal": Signal, "region": Region, "ldtile": Ldtile, "tmul": Tmul,
     "reset": Reset, "window": Window, "profile": Profile, "description": Description,
     "failed-probe": FailedProbe,
-    "diagnosis": Diagnosis, "counts": Counts, "product": Product, "operands": Operands}
+    "diagnosis": Diagnosis, "counts": Counts, "product": Product, "findings": Findings,
+    "site": Site}
 BASE64_KEYS = ("stack", "data")
 
 

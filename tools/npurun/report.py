@@ -85,6 +85,8 @@ class Report:
     extra: Json = field(default_factory=dict)
     cpu: str | None = None  # the name of the CPU that the cycles are for
     hertz: int = 0
+    traced_cycles: int = 0  # for the notes that end a trace: the whole run's, and its source lines
+    traced_sources: list[Json] = field(default_factory=list)
 
     def fail(self, status: int, reason: str, message: str | None = None) -> None:
         self.status, self.reason, self.message = status, reason, message

@@ -110,6 +110,7 @@ class Probes:
     debugger: Debugger | None = None
     profile: Path | None = None
     flow: Flow | None = None
+    trace_sites: bool = False  # the trace says which place in the program makes each access
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 // The 4x4 array. Weights come in at the top, A from the left, and sums leave at the bottom.
 
-const ARRAY = { left: 140, top: 48, across: 105, down: 72, width: 96, height: 58 };
+const ARRAY = { left: 180, top: 34, across: 106, down: 62, width: 102, height: 56, font: 17 };
+const WHOLE_ARRAY = [0, 0, 602, 384];
+const ONLY_CELLS = [ARRAY.left - 2, ARRAY.top - 2, 4 * ARRAY.across, 4 * ARRAY.down - 2];
 
 function addShape(parent, tag, attributes, text = "") {
   const shape = parent.appendChild(document.createElementNS("http://www.w3.org/2000/svg", tag));
@@ -11,14 +13,14 @@ function addShape(parent, tag, attributes, text = "") {
 }
 
 // A number on a coloured background. Returns a function that sets it, or with null hides it.
-function addChip(parent, kind, x, y, width) {
+function addChip(parent, kind, x, y) {
+  const width = kind === "sum" ? 80 : 43;
   const chip = addShape(parent, "g", { class: kind });
-  addShape(chip, "rect", { x: x - width / 2, y: y - 11, width, height: 22, rx: kind === "a" ? 11 : 3 });
+  addShape(chip, "rect", { x: x - width / 2, y: y - 11, width, height: 22, rx: kind === "a" ? 9 : 2 });
   const text = addShape(chip, "text", { x, y });
   return value => {
     chip.classList.toggle("empty", value === null);
     setText(text, value ?? "");
-    text.style.fontSize = width < 44 && String(value).length > 2 ? "13px" : "";
   };
 }
 
@@ -28,22 +30,23 @@ class ArrayDrawing {
     const lanes = [0, 1, 2, 3];
     const x = j => left + j * across + width / 2;
     const y = k => top + k * down + height / 2;
+    const edges = addShape(svg, "g", { class: "edges" });
     this.svg = svg;
     for (const i of lanes) {
-      addShape(svg, "path", { class: "wire", d: `M${x(i)} 28V436m-6 -8l6 8l6 -8` });
-      addShape(svg, "path", { class: "wire", d: `M2 ${y(i) - 13}H${x(3)}` });
+      addShape(edges, "path", { class: "wire", d: `M${x(i)} 20V382m-6 -8l6 8l6 -8` });
+      addShape(edges, "path", { class: "wire", d: `M${left - 46 * (i + 1)} ${y(i) - 13}H${x(3)}` });
     }
-    addShape(svg, "text", { class: "label", x: 66, y: 16 }, "weights ↓");
-    addShape(svg, "text", { class: "label", x: 44, y: 46 }, "from L0A →");
-    addShape(svg, "text", { class: "label", x: 66, y: 420 }, "sums to L0C ↓");
+    addShape(edges, "text", { class: "label", x: 2, y: 14, "data-text": "weights ↓" });
+    addShape(edges, "text", { class: "label", x: 2, y: y(0) - 13, "data-text": "from L0A →" });
+    addShape(edges, "text", { class: "label", x: 2, y: 368, "data-text": "sums to L0C ↓" });
 
-    this.incoming = lanes.map(j => addChip(svg, "w", x(j), 16, 46));
+    this.incoming = lanes.map(j => addChip(edges, "w", x(j), 14));
     this.cells = lanes.map(k => lanes.map(j => this.addCell(x(j), y(k), 4 * k + j)));
     // Row k of the array gets its element k cycles late, and column j's sum waits for the last's.
     this.waiting = lanes.map(k => lanes.slice(0, k + 1).map(
-      place => addChip(svg, "a", left - 20 - 34.5 * place, y(k) - 13, 33)));
+      place => addChip(edges, "a", left - 25 - 44.3 * place, y(k) - 13)));
     this.leaving = lanes.map(j => lanes.slice(j).map(
-      place => addChip(svg, "sum", x(j), y(3) + 46 + 24 * place, 76)));
+      place => addChip(edges, "sum", x(j), y(3) + 43 + 23 * place)));
   }
 
   addCell(x, y, number) {
@@ -52,9 +55,18 @@ class ArrayDrawing {
     addShape(group, "rect", { class: "frame", x: x - width / 2, y: y - height / 2, width, height, rx: 7 });
     addShape(group, "text", { class: "times", x, y: y - 13 }, "×");
     return {
-      group, a: addChip(group, "a", x - 25, y - 13, 40), w: addChip(group, "w", x + 25, y - 13, 40),
-      sum: addChip(group, "sum", x, y + 13, 76),
+      group, a: addChip(group, "a", x - 27, y - 13), w: addChip(group, "w", x + 27, y - 13),
+      sum: addChip(group, "sum", x, y + 13),
     };
+  }
+
+  // The edges are left out where they would make the digits too small.
+  fit(rem) {
+    const { width, height } = this.svg.getBoundingClientRect();
+    const scale = Math.min(width / WHOLE_ARRAY[2], height / WHOLE_ARRAY[3]);
+    const onlyCells = scale * ARRAY.font < rem * getComputedStyle(this.svg).getPropertyValue("--smallest-text");
+    this.svg.classList.toggle("only-cells", onlyCells);
+    this.svg.setAttribute("viewBox", (onlyCells ? ONLY_CELLS : WHOLE_ARRAY).join(" "));
   }
 
   show(run, cycle) {

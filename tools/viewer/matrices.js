@@ -1,169 +1,166 @@
 // SPDX-License-Identifier: MIT
-// The full matrices. B is above C and A beside it, so that C's rows and columns line up with theirs.
-
-// Sizes a canvas to its box, and returns a context that counts in CSS pixels.
-function contextOf(canvas) {
-  const ratio = window.devicePixelRatio;
-  canvas.width = canvas.clientWidth * ratio;
-  canvas.height = canvas.clientHeight * ratio;
-  const context = canvas.getContext("2d");
-  context.scale(ratio, ratio);
-  context.textBaseline = "middle";
-  return context;
-}
+// The whole matrices, with the blocks that are in the NPU.
 
 // Joins boxes [row, column, rows, columns] that lie directly below one another.
 function joined(boxes) {
   const result = [];
-  for (const box of boxes.sort((p, q) => p[1] - q[1] || p[0] - q[0])) {
+  for (const box of boxes.toSorted((p, q) => p[1] - q[1] || p[0] - q[0])) {
     const last = result.at(-1);
     if (last && last[1] === box[1] && box[0] <= last[0] + last[2]) last[2] = box[0] + box[2] - last[0];
-    else result.push(box);
+    else result.push([...box]);
   }
   return result;
 }
 
+// For each matrix, the blocks in the buffers, and those that the array is using.
+function blocksAt(run, cycle) {
+  const tmul = run.tmulAt(cycle), weights = run.origin("weights", cycle);
+  const rowsOf = (buffer, first = 0, count = run.depths[buffer]) => joined(
+    Array.from({ length: count }, (_, i) => run.origin(buffer, cycle, (first + i) % run.depths[buffer]))
+      .filter(Boolean).map(([row, word]) => [row, 4 * word, 1, 4]));
+  return {
+    A: [rowsOf("l0a"), tmul ? rowsOf("l0a", tmul.aBase, tmul.rows) : []],
+    B: [rowsOf("l0b"), weights ? [[4 * weights[0], 4 * weights[1], 4, 4]] : []],
+    C: [rowsOf("l0c"), tmul ? rowsOf("l0c", tmul.cBase, tmul.rows) : []],
+  };
+}
+
+// C as far as it has been read, with null for the rest.
+function resultsAt({ m, n, results }, cycle) {
+  const c = new Array(m * n).fill(null);
+  for (let i = 0; i < results.cycle.length && results.cycle[i] <= cycle; i++) {
+    c[results.index[i]] = results.value[i];
+  }
+  return c;
+}
+
+function shapesOf({ m, n, k, a, b, results }) {
+  const shape = (name, rows, columns, values) =>
+    ({ name, rows, columns, largest: largestOf(values), characters: Math.max(widestOf(values), 2) });
+  const shapes = { A: shape("A", m, k, a), B: shape("B", k, n, b), C: shape("C", m, n, results.value) };
+  shapes.C.characters = Math.max(shapes.C.characters, shapes.B.characters);
+  return shapes;
+}
+
+function drawValues(context, matrix, values, theme) {
+  const { name, x, y, columns, across, down, font, largest } = matrix;
+  context.textAlign = "center";
+  context.font = `${font}px ${theme.numbers}`;
+  values.forEach((value, i) => {
+    if (value === null) return;
+    const left = x + i % columns * across, top = y + Math.floor(i / columns) * down;
+    context.globalAlpha = (name === "C" ? 0.15 : 0.05) + 0.22 * Math.abs(value) / largest;
+    context.fillStyle = theme[name.toLowerCase()];
+    context.fillRect(left, top, across, down);
+    context.globalAlpha = 1;
+    context.fillStyle = theme.ink;
+    if (font) context.fillText(value, left + across / 2, top + down * 0.53);
+  });
+}
+
+function drawFrame(context, { name, x, y, rows, columns, width, height }, theme) {
+  context.lineWidth = 1;
+  context.strokeStyle = theme.soft;
+  context.strokeRect(x, y, width, height);
+  context.font = `bold ${0.95 * theme.rem}px ${theme.words}`;
+  context.textAlign = "left";
+  context.fillStyle = theme[name.toLowerCase()];
+  context.fillText(`${name} ${rows}×${columns}`, x, y - 0.6 * theme.rem);
+}
+
+function drawBox(context, { x, y, rows, columns, across, down }, [row, column, height, width], colour, solid) {
+  const box = [x + column * across, y + row * down,
+    Math.min(width, columns - column) * across, Math.min(height, rows - row) * down];
+  context.strokeStyle = context.fillStyle = colour;
+  context.lineWidth = solid ? 2 : 1.5;
+  context.setLineDash(solid ? [] : [4, 3]);
+  context.globalAlpha = solid ? 0.25 : 0.08;
+  context.fillRect(...box);
+  context.globalAlpha = 1;
+  context.strokeRect(...box);
+  context.setLineDash([]);
+}
+
 class MatrixDrawing {
-  constructor(panel) {
-    this.panel = panel;
-    this.canvas = panel.querySelector("canvas");
-    this.caption = panel.querySelector("p");
-    this.canvas.addEventListener("pointermove", event => this.describeElement(event));
-  }
-
-  describeElement({ offsetX, offsetY }) {
-    this.canvas.title = "";
-    for (const { name, x, y, rows, columns, valueAt } of this.drawn ?? []) {
-      const i = Math.floor((offsetY - y) / this.down), j = Math.floor((offsetX - x) / this.across);
-      if (i >= 0 && i < rows && j >= 0 && j < columns) {
-        this.canvas.title = `${name}[${i}][${j}] = ${valueAt(i * columns + j) ?? "not read yet"}`;
-      }
-    }
-  }
-
-  drawValues(context, { name, x, y, rows, columns, valueAt, largest }, colours) {
-    const { across, down } = this;
-    const colour = colours[name.toLowerCase()];
-    const size = Math.min(down * 0.6, across / (0.62 * String(-largest).length + 0.2), colours.rem * 1.2);
-    context.textAlign = "center";
-    context.font = `${size}px ${colours.numbers}`;
-    for (let i = 0; i < rows * columns; i++) {
-      const value = valueAt(i);
-      if (value === null) continue;
-      const left = x + i % columns * across, top = y + Math.floor(i / columns) * down;
-      context.globalAlpha = (name === "C" ? 0.25 : 0.05) + 0.25 * Math.abs(value) / largest;
-      context.fillStyle = colour;
-      context.fillRect(left, top, across, down);
-      context.globalAlpha = 1;
-      context.fillStyle = colours.ink;
-      if (size >= 6.5) context.fillText(value, left + across / 2, top + down / 2);
-    }
-    context.lineWidth = 1;
-    context.strokeStyle = colours.soft;
-    context.strokeRect(x, y, columns * across, rows * down);
-  }
-
-  drawBoxes(context, { x, y, rows, columns }, boxes, colour, solid) {
-    context.strokeStyle = context.fillStyle = colour;
-    context.lineWidth = solid ? 3 : 2;
-    context.setLineDash(solid ? [] : [4, 3]);
-    for (const [row, column, height, width] of joined(boxes)) {
-      const box = [x + column * this.across, y + row * this.down,
-        Math.min(width, columns - column) * this.across, Math.min(height, rows - row) * this.down];
-      context.globalAlpha = solid ? 0.3 : 0.1;
-      context.fillRect(...box);
-      context.globalAlpha = 1;
-      context.strokeRect(...box);
-    }
-    context.setLineDash([]);
-  }
-
-  // The blocks in the buffers, and among them those that the array is using.
-  blocksAt(run, cycle) {
-    const tmul = run.tmulAt(cycle);
-    const rowsOf = (buffer, first, count) => Array.from({ length: count }, (_, i) =>
-      run.origin(buffer, cycle, (first + i) % run.depths[buffer])).filter(Boolean).map(([row, word]) => [row, 4 * word, 1, 4]);
-    const weights = run.origin("weights", cycle);
-    return {
-      A: [rowsOf("l0a", 0, run.depths.l0a), tmul ? rowsOf("l0a", tmul.aBase, tmul.rows) : []],
-      B: [rowsOf("l0b", 0, run.depths.l0b), weights ? [[4 * weights[0], 4 * weights[1], 4, 4]] : []],
-      C: [rowsOf("l0c", 0, run.depths.l0c), tmul ? rowsOf("l0c", tmul.cBase, tmul.rows) : []],
+  constructor(panel, run) {
+    Object.assign(this, { panel, run, canvas: panel.querySelector("canvas"), drawn: [] });
+    const point = event => {
+      this.pointed = event && this.elementAt(event.offsetX, event.offsetY);
+      this.show(this.cycle, currentTheme());
     };
+    this.canvas.addEventListener("pointermove", point);
+    this.canvas.addEventListener("pointerdown", point);
+    // A finger leaves as soon as it has tapped.
+    this.canvas.addEventListener("pointerleave", event => event.pointerType === "mouse" && point(null));
   }
 
-  layOut(product, c, rem) {
-    const { m, n, k } = product;
-    const gap = 0.7 * rem, margin = 3;
-    const across = (this.canvas.clientWidth - gap - 2 * margin) / (k + n);
-    const down = (this.canvas.clientHeight - gap - 2 * margin) / (k + m);
-    this.across = Math.min(across, 2.2 * down);
-    this.down = Math.min(down, 1.2 * across);
-    const left = margin + (across - this.across) * (k + n) / 2;
-    const top = margin + (down - this.down) * (k + m) / 2;
-    const right = left + k * this.across + gap, bottom = top + k * this.down + gap;
-    const [inA, inB, inC] = product.largest ??= [product.a, product.b, product.resultValue].map(largestOf);
-    return [
-      { name: "A", x: left, y: bottom, rows: m, columns: k, largest: inA, valueAt: i => product.a[i] },
-      { name: "B", x: right, y: top, rows: k, columns: n, largest: inB, valueAt: i => product.b[i] },
-      { name: "C", x: right, y: bottom, rows: m, columns: n, largest: inC, valueAt: i => c[i] },
-    ];
-  }
-
-  drawNames(context, [a, b, c], colours) {
-    const line = 1.45 * colours.rem;
-    context.font = `bold ${1.1 * colours.rem}px system-ui, sans-serif`;
-    context.textAlign = "right";
-    [[b, "→", 3], [c, "↘", 2], [a, "↓", 1]].forEach(([matrix, arrow, up]) => {
-      const text = `${matrix.name} ${matrix.rows}×${matrix.columns} ${arrow}`;
-      const x = Math.max(b.x - 0.9 * colours.rem, context.measureText(text).width);
-      context.fillStyle = colours[matrix.name.toLowerCase()];
-      context.fillText(text, x, Math.max(a.y - up * line, (3.5 - up) * line));
-    });
-  }
-
-  show(run, cycle, colours) {
-    const product = run.productAt(cycle);
-    if (!product.shown) {
-      this.drawn = [];
-      contextOf(this.canvas);
-      setText(this.caption, `${product.m}×${product.n}×${product.k} is not drawn: sizes go from 1 to 256.`);
-      return;
-    }
-    const c = new Array(product.m * product.n).fill(null);
-    for (let i = 0; i < product.resultCycle.length && product.resultCycle[i] <= cycle; i++) {
-      c[product.resultIndex[i]] = product.resultValue[i];
-    }
-    const read = c.reduce((count, value) => count + (value !== null), 0);
-    setText(this.caption, `Dashed: in a buffer. Solid: in the array. ${grouped(read)} of ` +
-      `${grouped(c.length)} results read.${product.guessed ? " Equal blocks may be mixed up." : ""}`);
-
-    const context = contextOf(this.canvas);
-    const blocks = this.blocksAt(run, cycle);
-    this.drawn = this.layOut(product, c, colours.rem);
-    this.drawOperands(context, product, colours);
-    this.drawValues(context, this.drawn[2], colours);
-    for (const matrix of this.drawn) {
-      blocks[matrix.name].forEach((boxes, solid) =>
-        this.drawBoxes(context, matrix, boxes, colours[matrix.name.toLowerCase()], solid));
-    }
-    this.drawNames(context, this.drawn, colours);
-    this.panel.dataset.blocks = JSON.stringify(
-      Object.entries(blocks).map(([name, [, inArray]]) => [name, joined(inArray)]));
+  elementAt(pointX, pointY) {
+    return this.drawn.map(({ name, x, y, across, down, rows, columns }) => {
+      const i = Math.floor((pointY - y) / down), j = Math.floor((pointX - x) / across);
+      return i >= 0 && i < rows && j >= 0 && j < columns && { name, i, j, index: i * columns + j };
+    }).find(Boolean);
   }
 
   // A and B never change, so they are drawn once and copied.
-  drawOperands(context, product, colours) {
-    const { width, height } = this.canvas;
-    const key = [product.cycle, width, height, colours.ink].join();
-    if (width === 0 || height === 0) return;
-    if (this.operandsKey !== key) {
-      this.operandsKey = key;
-      this.operands = new OffscreenCanvas(width, height);
-      const own = this.operands.getContext("2d");
-      own.setTransform(context.getTransform());
-      own.textBaseline = "middle";
-      this.drawn.slice(0, 2).forEach(matrix => this.drawValues(own, matrix, colours));
+  prepare(product, context, theme) {
+    const { clientWidth: width, clientHeight: height } = this.canvas;
+    const key = [product.cycle, this.canvas.width, this.canvas.height, theme.ink, theme.rem].join();
+    if (key === this.key) return;
+    this.key = key;
+    this.drawn = arranged(shapesOf(product), { width, height, rem: theme.rem });
+    this.operands = new OffscreenCanvas(this.canvas.width, this.canvas.height);
+    const own = this.operands.getContext("2d");
+    own.setTransform(context.getTransform());
+    own.textBaseline = "middle";
+    for (const matrix of this.drawn.filter(({ name }) => name !== "C")) {
+      drawValues(own, matrix, product[matrix.name.toLowerCase()], theme);
+    }
+  }
+
+  // The numbers come last, so that no outline covers a minus sign.
+  draw(context, product, c, theme) {
+    const blocks = blocksAt(this.run, this.cycle);
+    const wrong = product === this.run.products.at(-1) ? this.run.outcome?.wrong : null;
+    this.prepare(product, context, theme);
+    for (const matrix of this.drawn) {
+      const { name } = matrix, { pointed } = this;
+      drawFrame(context, matrix, theme);
+      blocks[name].forEach((boxes, solid) => boxes.forEach(
+        box => drawBox(context, matrix, box, theme[name.toLowerCase()], solid)));
+      if (name === "C" && wrong?.length) drawBox(context, matrix, [...wrong, 1, 1], theme.bad, true);
+      if (name === pointed?.name) drawBox(context, matrix, [pointed.i, pointed.j, 1, 1], theme.soft, true);
+      if (name === "C") drawValues(context, matrix, c, theme);
     }
     context.drawImage(this.operands, 0, 0, this.canvas.clientWidth, this.canvas.clientHeight);
+  }
+
+  showCaptions(progress, readout) {
+    setText(this.panel.querySelector(".progress"), progress);
+    setText(this.panel.querySelector(".readout"), readout);
+    this.panel.querySelector(".readout").classList.toggle("has-value", Boolean(this.pointed));
+  }
+
+  show(cycle, theme) {
+    const product = this.run.productAt(cycle);
+    if (product !== this.product) this.pointed = null;
+    Object.assign(this, { cycle, product });
+    if (!this.canvas.clientWidth) return; // the panel is hidden
+    if (!product.a.length) {
+      this.drawn = [];
+      this.key = null;
+      this.showCaptions(translated("{0} is not drawn. The limits are 256 each way, and 64 products.",
+        [product.m, product.n, product.k].join("×")), "");
+      contextOf(this.canvas);
+      return;
+    }
+    const c = resultsAt(product, cycle), { pointed } = this;
+    const read = c.reduce((count, value) => count + (value !== null), 0);
+    const value = pointed && { A: product.a, B: product.b, C: c }[pointed.name][pointed.index];
+    this.showCaptions(
+      sentences([translated("{0} of {1} results read.", read, c.length),
+        product.guessed && translated("Equal blocks may be mixed up.")]),
+      pointed ? `${pointed.name}[${pointed.i}][${pointed.j}] = ${value ?? translated("not read yet")}`
+        : translated("Dashed: in a buffer. Solid: in the array."));
+    if (this.canvas.clientHeight) this.draw(contextOf(this.canvas), product, c, theme);
   }
 }

@@ -1,151 +1,108 @@
 // SPDX-License-Identifier: MIT
-// The buffers, the registers and the words of one run. Names are only ever set as text.
+// All the panels of one run, and the sentences that say what happens in a cycle.
 
-function add(parent, tag, className = "", text = "") {
-  const child = parent.appendChild(document.createElement(tag));
-  child.className = className;
-  child.textContent = text;
-  return child;
-}
-
-function setText(element, text) {
-  if (element.textContent !== String(text)) element.textContent = text;
-}
-
-class BufferTable {
-  constructor(panel, rowCount, base, wordsInRow) {
-    Object.assign(this, { base, wordsInRow, scroller: panel.querySelector(".rows") });
-    panel.style.setProperty("--digits", Math.max(String(rowCount - 1).length, 2));
-    this.rows = Array.from({ length: rowCount }, () => {
-      const row = add(this.scroller, "div", "row");
-      return { row, index: add(row, "span", "index"), cells: [0, 1, 2, 3].map(() => add(row, "span")) };
-    });
-  }
-
-  // `active` is the row that an engine touches in this cycle, and `inUse` tests for its command's rows.
-  show(valuesOf, knownOf, active, inUse, access) {
-    const word = access ? (access.offset - this.base) / 4 : -1;
-    const busRow = Math.floor(word / this.wordsInRow);
-    this.rows.forEach(({ row, index, cells }, i) => {
-      const known = knownOf(i);
-      setText(index, (i === active ? "▶" : inUse(i) ? "•" : "") + String(i).padStart(2));
-      row.classList.toggle("active", i === active);
-      row.classList.toggle("in-use", inUse(i));
-      valuesOf(i).forEach((value, j) => {
-        const onBus = i === busRow && (this.wordsInRow === 1 || j === word % 4);
-        setText(cells[j], known >> j & 1 ? value : value ? value + "?" : "·");
-        cells[j].className = onBus ? "on-bus" : known >> j & 1 ? "" : "unknown";
-      });
-    });
-    this.firstInUse = this.rows.find((_, i) => inUse(i));
-    this.followed = this.rows[active] ?? this.firstInUse ?? this.rows[busRow];
-  }
-
-  // Separate from show(), so that the browser lays the page out only once.
-  follow() {
-    if (!this.followed) return;
-    const { offsetTop, offsetHeight } = this.followed.row;
-    const { scrollTop, clientHeight } = this.scroller;
-    if (offsetTop < scrollTop || offsetTop + offsetHeight > scrollTop + clientHeight) {
-      // From the very top if possible, and otherwise from the command's first row.
-      this.scroller.scrollTop = [0, this.firstInUse?.row.offsetTop, offsetTop].find(
-        top => top <= offsetTop && offsetTop + offsetHeight <= top + clientHeight);
-    }
-  }
-}
+const isWithin = (offset, base, bytes) => offset >= base && offset < base + bytes;
 
 function describeAccess({ offset, value, write, hangs, answered }, depths) {
-  const within = (base, bytes) => offset >= base && offset < base + bytes;
-  const inBuffer = within(L0A, 4 * depths.l0a) || within(L0B, 4 * depths.l0b);
-  let place = REGISTER_NAMES[offset / 4] ?? `offset 0x${offset.toString(16)}`;
-  if (inBuffer) place = `${offset < L0B ? "L0A" : "L0B"} row ${(offset & 0xff) / 4}`;
-  if (within(L0C, 16 * depths.l0c)) {
-    place = `L0C row ${(offset - L0C) >> 4}, lane ${(offset >> 2) & 3}`;
+  const isOperand = isWithin(offset, L0A, 4 * depths.l0a) || isWithin(offset, L0B, 4 * depths.l0b);
+  let place = REGISTER_NAMES[offset / 4] ?? translated("offset {0}", "0x" + offset.toString(16));
+  if (isOperand) place = translated("{0} row {1}", offset < L0B ? "L0A" : "L0B", (offset & 0xff) / 4);
+  if (isWithin(offset, L0C, 16 * depths.l0c)) {
+    place = translated("L0C row {0}, lane {1}", String((offset - L0C) >> 4), (offset >> 2) & 3);
   }
-  const bits = names => names.filter((_, bit) => value >> bit & 1).join(" + ") || "nothing";
-  let shown = inBuffer ? `[${elementsOf(value).join(", ")}]` : value;
+  const bits = names => names.filter((_, bit) => value >> bit & 1).join(" + ") || String(value);
+  let shown = isOperand ? `[${elementsOf(value).join(", ")}]` : String(value);
   if (offset === 0) shown = bits(["LDTILE", "TMUL", "ACC"]);
   if (offset === STATUS) shown = bits(["BUSY", "DONE"]);
-  if (write) return `The CPU writes ${shown} to ${place}.`;
-  if (hangs) return `The CPU reads ${place}, and gets no answer.`;
-  return `The CPU reads ${place}${answered ? `, and gets ${shown}` : ""}.`;
+  if (write) return translated("The CPU writes {0} to {1}.", shown, place);
+  if (hangs) return translated("The CPU reads {0}, and gets no answer.", place);
+  return translated(answered ? "The CPU reads {0}, and gets {1}." : "The CPU reads {0}.", place, shown);
+}
+
+function describeEngines(run, cycle) {
+  const tmul = run.tmulAt(cycle);
+  return [
+    run.value("ldtile_busy", cycle) && translated("LDTILE is shifting L0B into the array."),
+    tmul && translated(tmul.acc ? "TMUL is sending {0} through the array, adding to L0C from row {1}."
+      : "TMUL is sending {0} through the array, replacing L0C from row {1}.",
+    translated(tmul.rows > 1 ? "{0} rows" : "1 row", tmul.rows), String(tmul.cBase)),
+  ];
+}
+
+// Three parts: the regions, the engines and the bus.
+function describeCycle(run, cycle) {
+  const regions = run.regions.filter(region => region.from <= cycle && cycle < region.to);
+  const access = run.accessAt(cycle), isLast = cycle === run.length - 1;
+  return [
+    [regions.length && translated("In {0}:", regions.map(region => region.name).join(" › "))],
+    describeEngines(run, cycle),
+    [run.resets.includes(cycle) && translated("Reset."),
+      access ? describeAccess(access, run.depths) : !isLast && translated("The bus is idle."),
+      isLast && translated(run.isCut ? "The window ends here." : "The NPU is not used after this.")],
+  ].map(sentences);
+}
+
+// In characters. An unknown value is followed by "?".
+function widestInL0c(run) {
+  const hasUnknown = run.findings.length > 0;
+  return Math.max(widestOf(run.allValues("l0c", 4 * run.depths.l0c)) + hasUnknown, 4);
 }
 
 class RunPanels {
   constructor(run, parent) {
-    const section = document.getElementById("run-template").content.firstElementChild.cloneNode(true);
+    const section = parent.appendChild(control("run-template").content.firstElementChild.cloneNode(true));
     const part = selector => section.querySelector(selector);
-    parent.appendChild(section).classList.toggle("unnamed", run.products.length === 0);
-    part("h1").textContent = run.name;
-    this.run = run;
-    this.doing = part(".doing");
-    this.finding = part(".finding");
-    this.l0a = new BufferTable(part(".l0a"), run.depths.l0a, L0A, 1);
-    this.l0b = new BufferTable(part(".l0b"), run.depths.l0b, L0B, 1);
-    this.l0c = new BufferTable(part(".l0c"), run.depths.l0c, L0C, 4);
-    const widest = run.widestValue("l0c", 4 * run.depths.l0c);
-    part(".l0c").style.setProperty("--cell", `${Math.max(widest, 4) + 1.5}ch`);
+    Object.assign(this, { run, doing: part(".doing") });
+    section.classList.toggle("unnamed", run.products.length === 0);
+    part(".matrices").hidden = run.products.length === 0;
+    this.summary = new Summary(part(".heading"), run);
+    this.l0a = new BufferTable(part(".l0a"), run.depths.l0a, L0A, 1, 4);
+    this.l0b = new BufferTable(part(".l0b"), run.depths.l0b, L0B, 1, 4);
+    this.l0c = new BufferTable(part(".l0c"), run.depths.l0c, L0C, 4, widestInL0c(run));
     this.array = new ArrayDrawing(part(".array"));
-    this.matrices = run.products.length ? new MatrixDrawing(part(".matrices")) : null;
+    this.source = new SourcePanel(part(".source"));
+    this.matrices = run.products.length ? new MatrixDrawing(part(".matrices"), run) : null;
     this.registers = ["BUSY", "DONE", ...REGISTER_NAMES.slice(2)].map(name => {
       add(part("dl"), "dt", "", name);
       return add(part("dl"), "dd", name);
     });
-    this.totals = [...Object.keys(run.lanes), "array use"].map(name => {
-      const total = add(part(".totals"), "span", "", ` ${name}`);
-      return total.insertBefore(document.createElement("b"), total.firstChild);
-    });
   }
 
-  showBuffers(cycle, access, tmul) {
-    const value = (name, index) => this.run.value(name, cycle, index);
-    const within = (buffer, base, rows) => i =>
-      base != null && ((i - base) & (this.run.depths[buffer] - 1)) < rows;
+  showBuffers(cycle) {
+    const { run } = this, access = run.accessAt(cycle), tmul = run.tmulAt(cycle);
+    const value = (name, index) => run.value(name, cycle, index);
+    const within = (buffer, base, rows) => i => base != null && ((i - base) & (run.depths[buffer] - 1)) < rows;
     this.l0a.show(i => elementsOf(value("l0a", i)), i => value("l0a_known", i),
       value("l0a_reading") - 1, within("l0a", tmul?.aBase, tmul?.rows), access);
     this.l0b.show(i => elementsOf(value("l0b", i)), i => value("l0b_known", i),
-      value("l0b_reading") - 1, within("l0b", this.run.ldtileBaseAt(cycle), 4), access);
+      value("l0b_reading") - 1, within("l0b", run.ldtileBaseAt(cycle), 4), access);
     this.l0c.show(i => [0, 1, 2, 3].map(j => value("l0c", 4 * i + j)), i => value("l0c_known", i),
       value("l0c_writing") - 1, within("l0c", tmul?.cBase, tmul?.rows), access);
-    [value("ldtile_busy") | value("tmul_busy"), ...["done", "a_base", "b_base", "c_base", "m_rows"]
-      .map(name => value(name))].forEach((number, i) => {
+  }
+
+  showRegisters(cycle) {
+    const value = name => this.run.value(name, cycle);
+    const busy = value("ldtile_busy") | value("tmul_busy");
+    [busy, ...["done", "a_base", "b_base", "c_base", "m_rows"].map(value)].forEach((number, i) => {
       setText(this.registers[i], number);
       this.registers[i].classList.toggle("set", i < 2 && number === 1);
     });
   }
 
-  showStory(cycle, access, tmul, ended) {
-    const run = this.run;
-    const regions = run.regions.filter(region => region.from <= cycle && cycle < region.to);
-    const sentences = [
-      regions.length && `In ${regions.map(region => region.name).join(" › ")}:`,
-      ended && `Finished after ${grouped(run.length)} cycles.`,
-      run.resets.includes(cycle) && "Reset.",
-      run.value("ldtile_busy", cycle) && "LDTILE is shifting L0B into the array.",
-      tmul && `TMUL is sending ${tmul.rows} row${tmul.rows > 1 ? "s" : ""} through the array, ` +
-        `${tmul.acc ? "adding to" : "replacing"} L0C from row ${tmul.cBase}.`,
-      access ? describeAccess(access, run.depths) : !ended && "The bus is idle.",
-    ];
-    setText(this.doing, sentences.filter(Boolean).join(" "));
-    setText(this.finding, run.findings.filter(finding => finding.cycle === cycle).map(finding =>
-      `▲ ${finding.source ? finding.source + ": " : ""}${finding.level}: ${finding.kind}. ` +
-      `${finding.what} ${finding.board} ${finding.remedy}`).join("\n"));
-
-    const { counts, arrayUse } = run.totals(cycle);
-    counts.forEach(([, count], i) => setText(this.totals[i], grouped(count)));
-    setText(this.totals.at(-1), `${(100 * arrayUse).toFixed(1)}%`);
+  showText(position) {
+    const cycle = this.cycle = Math.min(position, this.run.length - 1);
+    this.summary.show(cycle);
+    this.showBuffers(cycle);
+    this.showRegisters(cycle);
+    this.array.show(this.run, cycle);
+    this.source.show(this.run, cycle, this.run.accessAt(cycle) !== null);
+    describeCycle(this.run, cycle).forEach((text, i) => setText(this.doing.children[i], text));
   }
 
-  show(position, colours) {
-    const cycle = Math.min(position, this.run.length - 1);
-    const access = this.run.accessAt(cycle);
-    const tmul = this.run.tmulAt(cycle);
-    this.showBuffers(cycle, access, tmul);
-    this.showStory(cycle, access, tmul, position >= this.run.length - 1);
-    this.array.show(this.run, cycle);
-    this.matrices?.show(this.run, cycle, colours);
-    this.l0a.follow();
-    this.l0b.follow();
-    this.l0c.follow();
+  // These need to know their sizes, so they come after the text of all runs.
+  showDrawings(theme, hasMoved) {
+    this.array.fit(theme.rem);
+    this.matrices?.show(this.cycle, theme);
+    if (hasMoved) [this.l0a, this.l0b, this.l0c].forEach(buffer => buffer.follow());
   }
 }

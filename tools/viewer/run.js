@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
-// Queries on the C model's recording. Nothing here simulates the NPU.
+// Queries on the C model's recording. Nothing here simulates the NPU. Cycles count from the start
+// of the window, which is cycle `start` of the run.
 
 const STATUS = 0x04, L0A = 0x100, L0B = 0x200, L0C = 0x300;
 const REGISTER_NAMES = ["CMD", "STATUS", "A_BASE", "B_BASE", "C_BASE", "M_ROWS"];
-const CELL_SUM_BIAS = 1 << 17;
+const CELL_SUM_SHIFT = 14, CELL_SUM_BIAS = 1 << 17;
 
 // How many of sorted[low..high) are at most `value`, plus low.
 function countUpTo(sorted, value, low = 0, high = sorted.length) {
@@ -17,48 +18,61 @@ function countUpTo(sorted, value, low = 0, high = sorted.length) {
 
 const elementsOf = word => [0, 8, 16, 24].map(shift => (word >> shift) << 24 >> 24);
 const largestOf = values => values.reduce((most, value) => Math.max(most, Math.abs(value)), 1);
-const grouped = number => number.toLocaleString("en-US");
 
-async function loadWords() {
-  const text = atob(document.getElementById("column-data").textContent);
+// In characters.
+function widestOf(values) {
+  const least = values.reduce((p, q) => Math.min(p, q), 0);
+  const most = values.reduce((p, q) => Math.max(p, q), 0);
+  return Math.max(String(least).length, String(most).length);
+}
+
+async function loadColumnData() {
+  const text = atob(control("column-data").textContent);
   const bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-  return new Int32Array(await new Response(stream).arrayBuffer());
+  return new Response(stream).arrayBuffer();
 }
 
-// Replaces each description of a column in `owner` by the column.
-function takeColumns(owner, words) {
-  for (const [key, place] of Object.entries(owner)) {
-    if (place?.rising === undefined) continue;
-    const column = owner[key] = words.subarray(place.at, place.at + place.length);
-    for (let i = 1; place.rising && i < column.length; i++) column[i] += column[i - 1];
-  }
+function columnOf({ column, at, length }, data) {
+  if (column === "words") return new Int32Array(data, at, length);
+  const cycles = new Float64Array(data, at, length);
+  for (let i = 1; i < length; i++) cycles[i] += cycles[i - 1];
+  return cycles;
+}
+
+async function loadRuns() {
+  const data = await loadColumnData();
+  const revive = (_, value) => value?.column ? columnOf(value, data) : value;
+  return JSON.parse(control("run-data").textContent, revive).map(recorded => new Run(recorded));
 }
 
 class Run {
-  constructor(recorded, words) {
+  constructor(recorded) {
     Object.assign(this, recorded);
-    [this, ...this.products].forEach(owner => takeColumns(owner, words));
+    const { cycle, ack, offset, write } = this.accesses;
     const accesses = wanted => ({
-      from: this.accessCycle.filter((_, i) => wanted(i)),
-      to: this.accessAck.filter((_, i) => wanted(i)),
+      from: cycle.filter((_, i) => wanted(i)), to: ack.filter((_, i) => wanted(i)),
     });
-    const isPoll = i => this.accessOffset[i] === STATUS;
     this.lanes = {
-      writes: accesses(i => this.accessWrite[i]),
-      polls: accesses(i => !this.accessWrite[i] && isPoll(i)),
-      results: accesses(i => !this.accessWrite[i] && !isPoll(i)),
-      LDTILE: { from: this.ldtileCycle, to: this.ldtileEnd },
-      TMUL: { from: this.tmulCycle, to: this.tmulEnd },
+      writes: accesses(i => write[i]),
+      polls: accesses(i => !write[i] && offset[i] === STATUS),
+      results: accesses(i => !write[i] && offset[i] !== STATUS),
+      LDTILE: { from: this.ldtiles.cycle, to: this.ldtiles.last_busy },
+      TMUL: { from: this.tmuls.cycle, to: this.tmuls.last_busy },
     };
+    this.sourceOfSite = new Map(this.sources.flatMap(source => source.sites.map(site => [site, source])));
+    this.notices = noticesOf(this);
     this.stops = {
-      access: this.accessCycle,
-      command: Int32Array.from([...this.ldtileCycle, ...this.tmulCycle]).sort(),
-      finding: Int32Array.from(this.findings, finding => finding.cycle),
+      access: cycle,
+      command: Float64Array.from([...this.ldtiles.cycle, ...this.tmuls.cycle]).sort(),
+      finding: Float64Array.from(this.notices, notice => notice.position),
     };
-    this.rowsBefore = [0];
-    this.tmulRows.forEach((rows, i) => this.rowsBefore.push(this.rowsBefore[i] + rows));
+  }
+
+  // The nearest place in the window to a cycle of the whole run.
+  positionOf(cycle) {
+    return clamp(cycle - this.start, 0, this.length - 1);
   }
 
   value(name, cycle, index = 0) {
@@ -68,15 +82,15 @@ class Run {
     return after > first ? this.changeValue[after - 1] : 0;
   }
 
-  // In characters, over the whole run and the first `count` signals of that name.
-  widestValue(name, count) {
+  // Every value that the first `count` signals of that name ever have.
+  allValues(name, count) {
     const [first, end] = [0, count].map(i => this.firstChange[this.signals[name] + i]);
-    return String(-largestOf(this.changeValue.subarray(first, end))).length;
+    return this.changeValue.subarray(first, end);
   }
 
   cell(k, j, cycle) {
     const packed = cycle < this.length ? this.value("cell", cycle, 4 * k + j) : 0;
-    return packed ? { a: elementsOf(packed)[0], sum: (packed >>> 14) - CELL_SUM_BIAS } : null;
+    return packed ? { a: elementsOf(packed)[0], sum: (packed >>> CELL_SUM_SHIFT) - CELL_SUM_BIAS } : null;
   }
 
   // Where a row's contents are from: [row of A, B or C, or step of the weights; step of A, or tile].
@@ -86,36 +100,40 @@ class Run {
   }
 
   accessAt(cycle) {
-    const i = countUpTo(this.accessCycle, cycle) - 1;
-    if (i < 0 || cycle > this.accessAck[i]) return null;
+    const { cycle: cycles, ack, offset, value, write, hangs } = this.accesses;
+    const i = countUpTo(cycles, cycle) - 1;
+    if (i < 0 || cycle > ack[i]) return null;
     return {
-      offset: this.accessOffset[i], value: this.accessValue[i], write: this.accessWrite[i],
-      hangs: this.accessHangs[i], answered: cycle === this.accessAck[i],
+      offset: offset[i], value: value[i], write: write[i], hangs: hangs[i], answered: cycle === ack[i],
     };
   }
 
+  // Of the access in that cycle, or else of the last one before it.
+  sourceAt(cycle) {
+    return this.sourceOfSite.get(this.accesses.site[countUpTo(this.accesses.cycle, cycle) - 1]);
+  }
+
   tmulAt(cycle) {
-    const i = countUpTo(this.tmulCycle, cycle - 1) - 1;
+    const { cycle: cycles, rows, a_base, c_base, acc } = this.tmuls;
+    const i = countUpTo(cycles, cycle - 1) - 1;
     if (i < 0 || !this.value("tmul_busy", cycle)) return null;
-    return {
-      rows: this.tmulRows[i], aBase: this.tmulABase[i], cBase: this.tmulCBase[i],
-      acc: this.tmulAcc[i],
-    };
+    return { rows: rows[i], aBase: a_base[i], cBase: c_base[i], acc: acc[i] };
   }
 
   // The first row of L0B that the running LDTILE reads, or null.
   ldtileBaseAt(cycle) {
-    const i = countUpTo(this.ldtileCycle, cycle - 1) - 1;
-    return i >= 0 && this.value("ldtile_busy", cycle) ? this.ldtileBBase[i] : null;
+    const i = countUpTo(this.ldtiles.cycle, cycle - 1) - 1;
+    return i >= 0 && this.value("ldtile_busy", cycle) ? this.ldtiles.b_base[i] : null;
   }
 
   productAt(cycle) {
     return this.products.findLast(product => product.cycle <= cycle) ?? this.products[0];
   }
 
-  totals(cycle) {
-    const counts = Object.entries(this.lanes).map(([name, lane]) => [name, countUpTo(lane.from, cycle)]);
-    const finished = countUpTo(this.tmulEnd, cycle);
-    return { counts, arrayUse: this.rowsBefore[finished] / (cycle + 1) };
+  // The first cycle, from that one on, in which the bus or an engine is at work.
+  nextActivity(cycle) {
+    if (cycle >= this.length) return Infinity;
+    if (this.accessAt(cycle) || this.tmulAt(cycle) || this.ldtileBaseAt(cycle) !== null) return cycle;
+    return this.accesses.cycle[countUpTo(this.accesses.cycle, cycle)] ?? this.length - 1;
   }
 }

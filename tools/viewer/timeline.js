@@ -1,27 +1,24 @@
 // SPDX-License-Identifier: MIT
 // The timeline: a band of lanes for each run, on one scale.
 
-const LANE_COLOURS = { writes: "ink", polls: "soft", results: "c", LDTILE: "b", TMUL: "a" };
 const FEWEST_CYCLES = 24;
 
 class Timeline {
-  constructor(canvas, runs, seek, redraw) {
+  constructor(canvas, runs, goTo, redraw) {
     Object.assign(this, { canvas, runs, redraw, from: 0 });
     this.span = this.length = Math.max(...runs.map(run => run.length));
     canvas.addEventListener("pointerdown", event => {
       canvas.setPointerCapture(event.pointerId);
-      seek(this.findingNear(event)?.cycle ?? Math.floor(this.cycleAt(event.offsetX)));
+      goTo(this.noticeNear(event)?.position ?? this.cycleAt(event.offsetX));
     });
     canvas.addEventListener("pointermove", event => {
-      const finding = this.findingNear(event);
-      canvas.title = finding ? finding.kind : "Drag to scrub, scroll to zoom, Shift+scroll to pan";
-      if (event.buttons && event.movementX) seek(Math.floor(this.cycleAt(event.offsetX)));
+      canvas.style.cursor = this.noticeNear(event) ? "pointer" : "";
+      if (event.buttons && event.movementX) goTo(this.cycleAt(event.offsetX));
     });
     canvas.addEventListener("wheel", event => {
       event.preventDefault();
       if (event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY)) {
-        this.setWindow(this.from + (event.deltaX || event.deltaY) * this.span / this.width, this.span);
-        redraw();
+        this.pan((event.deltaX || event.deltaY) / this.width);
       } else {
         this.zoom(Math.exp(event.deltaY / 300), this.cycleAt(event.offsetX));
       }
@@ -36,20 +33,25 @@ class Timeline {
     return this.left + (cycle - this.from) * this.width / this.span;
   }
 
-  findingNear({ offsetX, offsetY }) {
+  noticeNear({ offsetX, offsetY }) {
     const distance = mark => Math.hypot(mark.x - offsetX, mark.y - offsetY);
     return this.marks.filter(mark => distance(mark) < 12).sort((p, q) => distance(p) - distance(q))[0];
   }
 
   setWindow(from, span) {
-    this.span = Math.min(Math.max(span, FEWEST_CYCLES), this.length);
-    this.from = Math.min(Math.max(from, 0), this.length - this.span);
+    this.span = clamp(span, FEWEST_CYCLES, this.length);
+    this.from = clamp(from, 0, this.length - this.span);
   }
 
   zoom(factor, around) {
-    const share = (around - this.from) / this.span;
+    const share = clamp((around - this.from) / this.span, 0, 1), fixed = this.from + share * this.span;
     this.setWindow(this.from, this.span * factor);
-    this.setWindow(around - share * this.span, this.span);
+    this.setWindow(fixed - share * this.span, this.span);
+    this.redraw();
+  }
+
+  pan(share) {
+    this.setWindow(this.from + share * this.span, this.span);
     this.redraw();
   }
 
@@ -85,85 +87,119 @@ class Timeline {
     }
   }
 
-  drawRegions(context, run, y, height, colours) {
+  drawRegions(context, run, y, height, theme) {
     context.textAlign = "left";
     for (const region of run.regions) {
       const from = Math.max(this.xOf(region.from), this.left), to = this.xOf(region.to);
       if (to < this.left + 1 || from > this.left + this.width) continue;
-      context.fillStyle = region.depth % 2 ? colours.page : colours.line;
+      context.fillStyle = region.depth % 2 ? theme.page : theme.line;
       context.fillRect(from, y, Math.max(to - from - 1, 1), height);
-      context.fillStyle = colours.ink;
+      context.fillStyle = theme.ink;
       if (context.measureText(region.name).width + 8 < to - from) {
         context.fillText(region.name, from + 4, y + height / 2);
       }
     }
   }
 
-  drawFindings(context, run, y, height, bottom, colours) {
-    context.fillStyle = context.strokeStyle = colours.bad;
-    for (const { cycle, kind, level } of run.findings) {
-      const x = this.xOf(cycle + 0.5);
-      const mark = new Path2D(`M${x} ${y}l6 ${height}h-12z`);
-      context.fillRect(x - 0.5, y + height, 1, bottom - y - height);
+  drawNotices(context, run, top, bottom, theme) {
+    const height = 0.8 * theme.rem;
+    context.fillStyle = context.strokeStyle = theme.bad;
+    for (const { position, level } of run.notices) {
+      const x = this.xOf(position + 0.5);
+      const mark = new Path2D(`M${x} ${top}l6 ${height}h-12z`);
+      context.fillRect(x - 0.5, top + height, 1, bottom - top - height);
       if (level === "error") context.fill(mark);
       else context.stroke(mark);
-      this.marks.push({ x, y: y + height / 2, cycle, kind });
+      this.marks.push({ x, y: top + height / 2, position });
     }
   }
 
-  drawAxis(context, y, colours) {
+  drawAxis(context, y, theme) {
     const start = this.runs.length === 1 ? this.runs[0].start : 0;
-    const least = Math.max(this.span * 7 * colours.rem / this.width, 1);
+    const labelWidth = context.measureText(grouped(start + this.length)).width + 3 * theme.rem;
+    const least = Math.max(this.span * labelWidth / this.width, 1);
     const step = [1, 2, 5, 10].map(m => m * 10 ** Math.floor(Math.log10(least))).find(s => s >= least);
-    context.fillStyle = colours.soft;
+    context.fillStyle = theme.soft;
     context.textAlign = "left";
     for (let cycle = Math.ceil((start + this.from) / step) * step;
-      cycle < start + this.from + this.span - 0.6 * least; cycle += step) {
-      context.fillRect(this.xOf(cycle - start), y, 1, colours.rem);
-      context.fillText(grouped(cycle), this.xOf(cycle - start) + 4, y + 0.55 * colours.rem);
+      cycle < start + this.from + this.span * (1 - (labelWidth - 2.5 * theme.rem) / this.width); cycle += step) {
+      context.fillRect(this.xOf(cycle - start), y, 1, theme.rem);
+      context.fillText(grouped(cycle), this.xOf(cycle - start) + 4, y + 0.55 * theme.rem);
     }
   }
 
-  drawBand(context, run, top, pitch, colours) {
-    const lanes = Object.entries(run.lanes);
-    const bottom = top + (1 + lanes.length) * pitch;
-    context.textAlign = "right";
-    ["", ...Object.keys(run.lanes)].forEach((name, i) => {
-      context.fillStyle = colours[LANE_COLOURS[name]] ?? colours.ink;
-      const label = name || (this.runs.length > 1 ? run.name.slice(-11) : "");
-      context.fillText(label, this.left - 12, top + (i + 0.45) * pitch);
-    });
+  // A band has a line for its run's name if there is no room beside it, one for regions, and lanes.
+  measureBands(context, theme) {
+    const isCompared = this.runs.length > 1;
+    const labels = isCompared ? this.runs.map(run => run.name) : Object.keys(LANE_COLOURS).map(n => translated(n));
+    const labelWidth = Math.max(...labels.map(label => context.measureText(label).width)) + theme.rem;
+    const namesAbove = isCompared && labelWidth > this.canvas.clientWidth / 4;
+    const line = 1.1 * theme.rem;
+    this.left = namesAbove ? 6 : labelWidth;
+    this.width = this.canvas.clientWidth - this.left - 6;
+    this.band = {
+      name: namesAbove ? line : 0,
+      regions: !isCompared || this.runs.some(run => run.regions.length) ? line : 0,
+      lane: isCompared ? line / Math.max(this.runs.length, 2.2) : line,
+      gap: isCompared ? 0.3 * theme.rem : 0,
+    };
+    const { name, regions, lane, gap } = this.band;
+    return name + regions + Object.keys(LANE_COLOURS).length * lane + gap;
+  }
+
+  drawLabels(context, run, top, theme) {
+    const { name, regions, lane } = this.band;
+    context.textAlign = name ? "left" : "right";
+    context.fillStyle = theme.ink;
+    if (name) {
+      context.fillText(run.name, this.left, top + name / 2, this.width);
+    } else if (this.runs.length > 1) {
+      context.fillText(run.name, this.left - 10, top + regions + 2.5 * lane);
+    } else {
+      Object.entries(LANE_COLOURS).forEach(([label, colour], i) => {
+        context.fillStyle = theme[colour];
+        context.fillText(translated(label), this.left - 10, top + regions + (i + 0.45) * lane);
+      });
+    }
+  }
+
+  drawBand(context, run, top, theme) {
+    const { name, regions, lane: pitch } = this.band;
+    const lanes = Object.entries(run.lanes), lanesTop = top + name + regions;
+    const bottom = lanesTop + lanes.length * pitch, height = Math.ceil(0.85 * pitch);
     context.save();
     context.clip(new Path2D(`M${this.left - 6} 0h${this.width + 12}V${bottom}H${this.left - 6}z`));
-    this.drawRegions(context, run, top, pitch - 2, colours);
-    lanes.forEach(([name, lane], i) => {
-      const y = top + (i + 1) * pitch;
-      context.fillStyle = colours.page;
-      context.fillRect(this.left, y, this.xOf(run.length) - this.left, pitch - 2);
-      context.fillStyle = colours[LANE_COLOURS[name]];
-      this.drawLane(context, lane, y, pitch - 2);
+    if (regions) this.drawRegions(context, run, top + name, regions - 2, theme);
+    lanes.forEach(([label, lane], i) => {
+      const y = lanesTop + i * pitch;
+      context.fillStyle = theme.page;
+      context.fillRect(this.left, y, this.xOf(run.length) - this.left, height);
+      context.fillStyle = theme[LANE_COLOURS[label]];
+      this.drawLane(context, lane, y, height);
     });
-    this.drawFindings(context, run, top, pitch - 2, bottom, colours);
+    this.drawNotices(context, run, top + name, bottom, theme);
     context.restore();
   }
 
-  show(position, colours) {
-    const pitch = colours.rem * (this.runs.length > 2 ? 0.75 : this.runs.length > 1 ? 0.95 : 1.25);
-    const axis = 3 + this.runs.length * 6 * pitch;
-    this.canvas.style.height = `${axis + 1.2 * colours.rem}px`;
-    const context = contextOf(this.canvas);
-    this.left = 6 * colours.rem;
-    this.width = this.canvas.clientWidth - this.left - 6;
-    this.marks = [];
-    context.font = `${Math.min(0.92 * colours.rem, 0.95 * pitch)}px system-ui, sans-serif`;
-    this.runs.forEach((run, i) => this.drawBand(context, run, 3 + i * 6 * pitch, pitch, colours));
-    this.drawAxis(context, axis, colours);
-
+  drawPosition(context, position, axis, theme) {
     const x = this.xOf(position + 0.5);
     if (x < this.left) return;
-    context.fillStyle = colours.panel;
-    context.fillRect(x - 2, 2 + pitch, 4, axis - pitch - 2);
-    context.fillStyle = colours.ink;
-    context.fill(new Path2D(`M${x - 1} ${2 + pitch}h2V${axis - 6}l5 8h-12l5 -8z`));
+    context.fillStyle = theme.ink;
+    context.fill(new Path2D(`M${x - 1} ${this.band.regions}h2V${axis - 6}l5 8h-12l5 -8z`));
+  }
+
+  show(position, theme) {
+    const font = `${0.92 * theme.rem}px ${theme.words}`;
+    const bandHeight = this.measureBands(Object.assign(this.canvas.getContext("2d"), { font }), theme);
+    const axis = 3 + this.runs.length * bandHeight;
+    this.canvas.style.height = `${axis + 1.15 * theme.rem}px`;
+    const context = Object.assign(contextOf(this.canvas), { font });
+    this.marks = [];
+    this.runs.forEach((run, i) => {
+      this.drawLabels(context, run, 3 + i * bandHeight, theme);
+      this.drawBand(context, run, 3 + i * bandHeight, theme);
+    });
+    this.drawAxis(context, axis, theme);
+    this.drawPosition(context, position, axis, theme);
   }
 }

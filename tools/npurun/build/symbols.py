@@ -213,6 +213,12 @@ class Symbols:
                                          in zip(lines[::2], lines[1::2]) if function != "??"]
         return {address: self._frames.setdefault(address, []) for address in addresses}
 
+    def look_up(self, cpus: list[Cpu]) -> None:
+        """Makes stack() fast for many states, as each start of addr2line is slow."""
+        if self._elf:
+            self.frames_at_each(list({course19.site_of(self._elf, cpu.pc) for cpu in cpus}))
+            self.frames_at_each(list({site for cpu in cpus for site in self._call_sites(cpu)}))
+
     def _frames_at(self, address: int) -> list[Frame]:
         return self.frames_at_each([address])[address]
 

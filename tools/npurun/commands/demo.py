@@ -7,6 +7,7 @@ from typing import Any
 from .. import paths
 from ..cycle_text import cpu_and_time
 from ..report import Report
+from ..view.relay import traced
 from .arguments import Parser, add_setup, setup_of
 
 DEMO = paths.ROOT / "demo"
@@ -34,7 +35,8 @@ def run(arguments: Namespace, report: Report) -> None:
 
     setup = setup_of(arguments)
     network = inference.load(DEMO / "digits.tflite", setup.machine, arguments.kernel != "sw")
-    results = inference.infer_in_memory(network, DEMO / "held-out.npy", setup, report)
+    with traced(setup, report) as watched:
+        results = inference.infer_in_memory(network, DEMO / "held-out.npy", watched, report)
     if results is None:
         return
     images, labels = np.load(DEMO / "held-out.npy"), np.load(DEMO / "labels.npy")

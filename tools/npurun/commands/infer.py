@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..formats import files
 from ..report import Failure, Report
+from ..view.relay import traced
 from . import demo
 from .arguments import Parser, add_result, setup_of
 
@@ -47,7 +48,8 @@ def run(arguments: Namespace, report: Report) -> None:
         if arguments.emit:
             _emit(arguments.emit, network.sources([stack.rows(0, 1) for stack in stacks]),
                   [path for path in vars(arguments).values() if isinstance(path, Path)])
-        inference.infer(network, stacks, stacks[0].count, setup, report, rows)
+        with traced(setup, report) as watched:
+            inference.infer(network, stacks, stacks[0].count, watched, report, rows)
         if report.status:
             return
         # Standard output carries the result: the numbers, or the table if they go to a file.

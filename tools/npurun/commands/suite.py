@@ -9,6 +9,7 @@ from .. import paths
 from ..formats import files
 from ..jobs.suites import run_suites
 from ..report import Failure, Report
+from ..view.relay import traced
 from . import view
 from .arguments import (Parser, add_kernel_test, add_setup, add_soc, setup_of, soc_of,
                         with_folders_opened)
@@ -62,16 +63,15 @@ def run(arguments: Namespace, report: Report) -> None:
     if not arguments.driver:
         # With other flags or other hardware, the two halves of the table would not be comparable.
         chose_own = arguments.cpu or arguments.cpi or arguments.cflags or arguments.rtl
-        run_suites(arguments.names, setup_of(arguments), report, compare=not chose_own)
+        with traced(setup_of(arguments), report) as setup:
+            run_suites(arguments.names, setup, report, compare=not chose_own)
         return
     from ..grading.cases import named_case, usual_cases
     from ..grading.grade import Request, grade
-    from ..grading.viewing import Page
 
     cases = (list(map(named_case, arguments.names))
              or usual_cases(arguments.multiple or 4, arguments.all_shapes))
     function = arguments.function or "npu_matmul_v1"
     setup = with_folders_opened(setup_of(arguments), function)
-    page = Page(arguments.view, view.window_for(arguments, setup)) if arguments.view else None
-    grade(Request(function, cases, arguments.seed, arguments.strict, _command(arguments), page),
-          setup, report)
+    grade(Request(function, cases, arguments.seed, arguments.strict, _command(arguments),
+                  view.live_view(arguments, setup, function)), setup, report)

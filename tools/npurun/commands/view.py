@@ -2,15 +2,18 @@
 """view, and --view: a trace as an interactive page or as waveforms."""
 
 from argparse import Action, Namespace
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ..formats import files
 from ..report import Failure, Report
 from ..settings import Setup
+from ..view.relay import traced
 from .arguments import LAST_CYCLE, Parser, add_depths, given_depths, integer, setup_of
+
+if TYPE_CHECKING:
+    from ..view.show import LiveView
 
 
 def _add_window(add: Callable[..., object]) -> None:
@@ -34,9 +37,11 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(arguments: Namespace, report: Report) -> None:
+    from ..view.recording import Selection
     from ..view.show import show_traces
 
-    show_traces(arguments.inputs, _window_of(arguments), arguments.output, given_depths(arguments))
+    selection = Selection(*_window_of(arguments), given_depths(arguments))
+    show_traces(arguments.inputs, selection, arguments.output)
 
 
 def add_run_arguments(parser: Parser) -> Action:
@@ -48,24 +53,21 @@ def add_run_arguments(parser: Parser) -> Action:
     return page
 
 
-def window_for(arguments: Namespace, setup: Setup) -> tuple[int | None, int | None]:
-    """The cycles that --view is to show, if it can show this run."""
-    if arguments.view and setup.machine.rtl and setup.machine.rtl.check != "exact":
-        raise Failure("usage", "--view shows the model, so it needs --rtl-check exact; try --wave")
-    return _window_of(arguments)
-
-
-@contextmanager
-def viewed_setup(arguments: Namespace, title: str, report: Report) -> Iterator[Setup]:
-    """The set-up for a run. With --view it records a trace, which is shown afterwards."""
-    setup = setup_of(arguments)
-    window = window_for(arguments, setup)
+def live_view(arguments: Namespace, setup: Setup, title: str) -> "LiveView | None":
+    """What --view asks for, if it can show this run."""
+    window = _window_of(arguments)
     if not arguments.view:
-        yield setup
-        return
-    from ..view.show import show_run
+        return None
+    if setup.machine.rtl and setup.machine.rtl.check != "exact":
+        raise Failure("usage", "--view shows the model, so it needs --rtl-check exact; try --wave")
+    from ..view.recording import Selection
+    from ..view.show import LiveView
 
-    with files.private_folder() as folder:
-        trace = setup.probes.trace or folder / "run.trace"
-        yield replace(setup, probes=replace(setup.probes, trace=trace))
-        show_run(trace, title, window, report.findings, arguments.view)
+    return LiveView(arguments.view, title, Selection(*window))
+
+
+def viewed_setup(arguments: Namespace, title: str, report: Report
+                 ) -> AbstractContextManager[Setup]:
+    """The set-up for a run that --trace and --view may follow."""
+    setup = setup_of(arguments)
+    return traced(setup, report, live_view(arguments, setup, title))

@@ -18,6 +18,7 @@ from ..rtl.differences import describe_difference, difference_json, show_leads
 from ..settings import Machine, Setup
 from . import traps
 from .findings import FindingLog
+from .sites import sources_of
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ def _print_regions(regions: list[Json], machine: Machine) -> None:
 class Outcome:
     def __init__(self, program: Program, setup: Setup, quiet: bool, marks: Marks) -> None:
         self._symbols = symbols_of(program.symbols)
+        self._elf = program.symbols
+        self._sites: list[events.Site] = []
         self._wanted = marks
         self._setup = setup
         self._log = FindingLog(self._symbols, quiet)
@@ -70,6 +73,8 @@ class Outcome:
                 self.profile.cut(event)
             case events.Profile():
                 self.profile.add(event)
+            case events.Site():
+                self._sites.append(event)
             case events.Trap():
                 self._trap = event
             case events.Difference():
@@ -132,8 +137,6 @@ class Outcome:
     def decide(self, complaint: str) -> Ending:
         """`complaint` is what QEMU itself printed."""
         summary, error = self._summary, self._log.first_error()
-        if summary and summary.trace_failed:
-            raise Failure("bad-output", f"cannot write all of {self._setup.probes.trace}")
         if self._difference and self._difference.cpu:
             stack = self._symbols.stack(self._difference.cpu)
             return Ending(RTL_MISMATCH, "rtl-mismatch", describe_difference(
@@ -158,9 +161,15 @@ class Outcome:
         raise Failure("emulator", "QEMU was stopped from outside" if summary
                       else f"QEMU failed: {complaint}")
 
+    def add_sources(self, report: Report) -> None:
+        if self._setup.probes.trace_sites:
+            report.traced_cycles = self.totals.get("cycles", 0)
+            report.traced_sources = sources_of(self._sites, self._elf) if self._elf else []
+
     def fill(self, report: Report) -> None:
         """Says how the run ended, and puts that in the report."""
         report.counters, report.findings = self.totals, self.findings
+        self.add_sources(report)
         machine = self._setup.machine
         report.cpu, report.hertz = machine.cpu.name, machine.cpu.hertz
         # Array use is the share of the cycles in which a row entered the array.

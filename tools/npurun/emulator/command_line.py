@@ -32,6 +32,7 @@ class Program:
     may_use_meter: bool = True
     timer: Timer | None = None
     inputs: Path | None = None  # which the device keeps out of RAM until the call
+    largest_mark: int = 0  # in bytes of memory
 
 
 def _cpu(machine: Machine, timer: Timer | None) -> str:
@@ -66,7 +67,7 @@ def for_run(program: Program, machine: Machine, max_cycles: int | None, probes: 
         ram.fill_with_junk(START_ADDRESSES[machine.boot] + BOARD_RAM_END - RAM_BASE,
                            machine.junk_seed)
     ram_size = ram.size if ram else DEFAULT_SIZE
-    npu = f"cod-npu,misuse={machine.misuse},report=report"
+    npu = f"cod-npu,misuse={machine.misuse},report=report,largest-mark={program.largest_mark}"
     npu += "".join(f",{buffer}-depth={rows}" for buffer, rows in machine.depths.changed().items())
     supervisor = f"cod-supervisor,max-cycles={max_cycles or 0}"
     arguments = [
@@ -110,7 +111,7 @@ def for_run(program: Program, machine: Machine, max_cycles: int | None, probes: 
         npu += "".join(f",flow-{name}={value}" for name, value in vars(flow).items())
     if trace := probes.trace:
         arguments += ["-chardev", f"file,id=trace,path={link('trace', trace)}"]
-        npu += ",bus-trace=trace"
+        npu += f",bus-trace=trace,trace-sites={SWITCH[probes.trace_sites]}"
     if design := machine.rtl:
         from ..rtl import verilator  # slow to import, and most runs do not need it
 

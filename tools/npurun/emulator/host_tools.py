@@ -33,29 +33,36 @@ def depths_option(given: Mapping[str, int]) -> str:
 
 def play(path: Path, command: Sequence[str | Path], seconds: float | None = None) -> list[object]:
     """Returns the tool's events."""
-    with files.open_input(path) as stream, tempfile.TemporaryFile() as output:
-        with subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE, stdout=output) as tool:
+    with files.open_input(path) as stream:
+        return play_text(text.chunks(stream), str(path), command, seconds)
+
+
+def play_text(chunks: Iterable[str], name: str, command: Sequence[str | Path],
+              seconds: float | None = None, descriptors: Sequence[int] = ()) -> list[object]:
+    with tempfile.TemporaryFile() as output:
+        with subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE, stdout=output,
+                              pass_fds=descriptors) as tool:
             # A user's RTL can loop for ever.
             watchdog = threading.Timer(seconds or threading.TIMEOUT_MAX, tool.kill)
             watchdog.start()
             try:
-                blank = _feed(text.chunks(stream), tool)
+                blank = _feed(chunks, tool)
                 tool.wait()
             finally:
                 watchdog.cancel()
                 tool.kill()
         if seconds and tool.returncode == -signal.SIGKILL:
-            raise Failure("timeout", f"{path} timed out after {seconds:g} s", LIMIT)
+            raise Failure("timeout", f"{name} timed out after {seconds:g} s", LIMIT)
         disk.check_whole(f"/proc/self/fd/{output.fileno()}")
         output.seek(0)
         reported = [events.parse(line) for line in output if line.endswith(b"\n")]
     for event in reported:
         if isinstance(event, events.Malformed):
-            raise Failure("bad-input", f"{path}:{event.line}: {event.problem}")
+            raise Failure("bad-input", f"{name}:{event.line}: {event.problem}")
         if isinstance(event, events.RtlFailure):
             raise Failure("bad-input", f"cannot start the RTL: {event.problem}")
     if tool.returncode:
         raise Failure("emulator", f"{Path(command[0]).name} failed (status {tool.returncode})")
     if blank:
-        raise Failure("bad-input", f"{path} is empty")
+        raise Failure("bad-input", f"{name} is empty")
     return reported

@@ -58,7 +58,7 @@ def diagnose_failures(submission: Submission, results: list[Result], seed: int) 
     for result in smallest_first(results):
         if result.failed and result.deciding:
             overrun = _out_of_bounds(submission, result, seed) if overruns else None
-            overruns = bool(overrun)
+            overruns = result.is_diagnosed_with_sanitizer = bool(overrun)
             elf, setup = result.repeated_with or (submission.elf, submission.unwatched)
             result.diagnosis = overrun or diagnose(elf, setup, result.case.products(seed),
                                                    result.deciding, seed)

@@ -3,6 +3,7 @@
 
 import sys
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from ..build.guest import CompileError
 from ..formats import files
@@ -12,12 +13,16 @@ from ..profile.show import show_profile
 from ..report import COUNTERS, FAILED, RTL_MISMATCH, Failure, Json, Report, say
 from ..rtl.differences import show_leads
 from ..settings import Setup
+from ..view.relay import traced
 from .assess import conclude, not_compiled, run_cases
 from .baselines import baselines
 from .cases import Case
 from .results import Assessment, Result, merged_finding_text
 from .submission import Submission
-from .viewing import Page, view_case
+from .viewing import add_trace_notes, view_case
+
+if TYPE_CHECKING:
+    from ..view.show import LiveView
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,7 @@ class Request:
     seed: int
     strict: bool
     command: list[str]  # repeats the run, when the name of a case is added
-    page: Page | None
+    view: "LiveView | None"
 
 
 def _show_profile(results: list[Result], setup: Setup, report: Report) -> None:
@@ -67,9 +72,10 @@ def grade(request: Request, setup: Setup, report: Report) -> None:
         raise Failure("usage", "each case is a separate run, so --gdb, --trace and --wave need "
                       "the name of one case, such as 8x8x8")
     report.extra["seed"] = seed
-    with files.private_folder() as folder:
+    of_trace = Report()
+    with files.private_folder() as folder, traced(setup, of_trace) as watched:
         try:
-            submission = Submission(setup, request.function, folder)
+            submission = Submission(watched, request.function, folder)
         except Failure as failure:
             if failure.reason == "compile-error":
                 output = failure.output if isinstance(failure, CompileError) else ""
@@ -77,6 +83,9 @@ def grade(request: Request, setup: Setup, report: Report) -> None:
                                     diagnosis=not_compiled(failure, output).diagnosis)
             raise
         results = run_cases(submission, cases, seed, baselines(cases, machine, seed))
+        if setup.probes.trace and (plain := results[0].plain):
+            plain.outcome.add_sources(of_trace)
+            add_trace_notes(results[0], plain, of_trace)
         _show_profile(results, setup, report)
         report.cpu, report.hertz = machine.cpu.name, machine.cpu.hertz
         report.extra["function"] = request.function
@@ -84,5 +93,5 @@ def grade(request: Request, setup: Setup, report: Report) -> None:
         if report.status and machine.rtl and (report.status == RTL_MISMATCH
                                               or machine.rtl.check == "off"):
             show_leads(machine, report)
-        if request.page:
-            view_case(submission, results, seed, request.page)
+        if request.view:
+            view_case(submission, results, seed, request.view)

@@ -32,6 +32,7 @@ class Result:
     repeat: Verdict | None = None  # a later run that failed, though the plain one passed
     repeated_with: tuple[Path, Setup] | None = None  # the program and set-up of that run
     diagnosis: Json | None = None
+    is_diagnosed_with_sanitizer: bool = False  # though the deciding run was not
 
     @property
     def deciding(self) -> Verdict | None:

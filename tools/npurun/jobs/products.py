@@ -62,7 +62,8 @@ def multiply(products: list[Product], setup: Setup, *, user_program: Path | None
     with files.private_folder() as folder:
         ram = layout.to_ram(folder)
         inputs = user_program and layout.to_inputs(folder, symbols_of(elf).extent_of(HARNESS))
-        program = Program(elf, elf, ram, inputs=inputs)
+        program = Program(elf, elf, ram, inputs=inputs,
+                          largest_mark=max(map(len, layout.contents), default=0))
         outcome = run_program(program, setup, output=output, quiet=quiet,
                               seconds=_seconds_allowed(products, setup), watch=watch,
                               marks=Marks(2 * len(products), HARNESS if user_program else None))

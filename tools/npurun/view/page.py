@@ -1,102 +1,112 @@
 # SPDX-License-Identifier: MIT
 """One self-contained HTML file, from tools/viewer and the recordings."""
 
-import base64
+import itertools
 import json
 import re
-import zlib
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from .. import paths
-from ..report import Json
-from . import origins
-from .recording import Named, Recording
+from .. import events, paths
+from ..depths import BUFFERS
+from ..report import Failure, Json
+from .columns import Columns
+from .recording import Recording
 
 VIEWER = paths.ROOT / "tools" / "viewer"
-SCRIPTS = ["run.js", "panels.js", "array.js", "matrices.js", "timeline.js", "main.js"]
-MOST_REGIONS = 20_000
+STYLES = ["theme.css", "panels.css", "layout.css"]
+SCRIPTS = ["dom.js", "chinese.js", "language.js", "run.js", "summary.js", "buffers.js", "array.js",
+           "source.js", "arrangement.js", "matrices.js", "panels.js", "notices.js", "timeline.js",
+           "player.js", "controls.js", "main.js"]
+LAST_CYCLE = 2**53 - 1  # that JavaScript can count exactly
 
 
-class Columns:
-    """Arrays of 32-bit words, laid end to end for the page to take apart."""
-
-    def __init__(self) -> None:
-        self._parts: list[bytes] = []
-        self._words = 0
-
-    def add(self, values: ArrayLike, rising: bool = False) -> Json:
-        """Cycles are stored as differences, which compress far better."""
-        words = np.asarray(values).astype("<u4")
-        self._parts.append((np.diff(words, prepend=np.uint32(0)) if rising else words).tobytes())
-        self._words += len(words)
-        return {"at": self._words - len(words), "length": len(words), "rising": rising}
-
-    def encoded(self) -> str:
-        return base64.b64encode(zlib.compress(b"".join(self._parts), 3)).decode()
+def _signals(recording: Recording, columns: Columns) -> Json:
+    signals, changes = recording.all(events.Signal), recording.changes
+    words = {signal.name: signal.words for signal in signals}
+    order = np.lexsort((changes["cycle"], changes["signal"]))
+    counts = np.bincount(changes["signal"], minlength=sum(words.values()))
+    return {"signals": dict(zip(words, itertools.accumulate(words.values(), initial=0))),
+            "depths": {buffer: words[f"{buffer}_known"] for buffer in BUFFERS},
+            "firstChange": columns.words(np.append(0, counts.cumsum())),
+            "changeCycle": columns.cycles(changes["cycle"][order], recording.window.first),
+            "changeValue": columns.words(changes["value"][order])}
 
 
-def _regions(recording: Recording) -> list[Json]:
-    regions: list[Json] = []
-    unfinished: list[Json] = []
-    for cycle, text in recording.notes:
-        if text.startswith("begin "):
-            unfinished.append({"name": text[6:], "from": cycle, "to": recording.length,
-                               "depth": len(unfinished)})
-            regions.append(unfinished[-1])
-        elif text == "end" and unfinished:
-            unfinished.pop()["to"] = cycle
-    return [r for r in regions if r["to"] > 0 and r["from"] < recording.length][:MOST_REGIONS]
+def _table(fields: dict[str, Any], start: int, columns: Columns) -> Json:
+    return {name: columns.cycles(values, start) if name in ("cycle", "ack", "last_busy")
+            else columns.words(values) for name, values in fields.items()}
 
 
-def _product(product: Named, columns: Columns) -> Json:
-    described: Json = {"cycle": product.cycle, "m": product.m, "n": product.n, "k": product.k,
-                       "shown": bool(product.data), "guessed": product.guessed}
-    if product.data:
-        results = np.array(product.results, np.int64).reshape(-1, 3)
-        described.update(
-            {name: columns.add(np.frombuffer(product.data[name], np.int8)) for name in "ab"},
-            resultCycle=columns.add(results[:, 0], rising=True),
-            resultIndex=columns.add(results[:, 1]), resultValue=columns.add(results[:, 2]))
-    return described
+def _commands(recording: Recording, kind: Any, columns: Columns) -> Json:
+    window = recording.window
+    commands = [command for command in recording.all(kind)
+                if command.last_busy >= window.first and command.cycle <= window.last]
+    return _table({name: [getattr(command, name) for command in commands]
+                   for name in kind.__dataclass_fields__}, window.first, columns)
+
+
+def _products(recording: Recording, columns: Columns) -> list[Json]:
+    start, results = recording.window.first, recording.results
+    products = []
+    for product in recording.all(events.Product):
+        own, results = results[:product.results], results[product.results:]
+        products.append({
+            "cycle": product.cycle - start, "m": product.m, "n": product.n, "k": product.k,
+            "guessed": product.guessed,
+            "a": columns.words(np.frombuffer(bytes.fromhex(product.a), np.int8)),
+            "b": columns.words(np.frombuffer(bytes.fromhex(product.b), np.int8)),
+            "results": _table({name: own[name] for name in own.dtype.names or ()}, start, columns)})
+    return products
+
+
+def _findings(recording: Recording) -> list[Json]:
+    """Those that the model raises again, and those that only the running program could raise."""
+    window = recording.window
+    found = {(one.cycle, one.kind): {"cycle": one.cycle, "kind": one.kind, "level": one.level,
+                                     "what": one.what, "board": one.board, "remedy": one.remedy}
+             for one in recording.all(events.Finding)}
+    found.update({(one["cycle"], one["kind"]): one for one in recording.notes.by_word["finding"]
+                  if (one["cycle"] >= window.first or not window.has_earlier)
+                  and (one["cycle"] <= window.last or not window.has_later)})
+    return [found[key] for key in sorted(found)]
 
 
 def _run(recording: Recording, columns: Columns) -> Json:
-    products = origins.named_products(recording)
-    changes = np.concatenate([recording.changes, origins.trace_origins(recording, products)])
-    changes = changes[np.lexsort((changes["cycle"], changes["signal"]))]
-    signal_count = sum(map(len, recording.signals.values()))
-    tmuls = recording.tmuls
-    tmul_columns: dict[str, Any] = {
-        "Cycle": [t.cycle for t in tmuls], "End": [t.last_busy for t in tmuls],
-        "Rows": [t.rows for t in tmuls], "ABase": [t.a_base for t in tmuls],
-        "CBase": [t.c_base for t in tmuls], "Acc": [t.acc for t in tmuls]}
+    """Cycles count from the window's start, except in the findings and the outcome."""
+    window, notes = recording.window, recording.notes.by_word
+    start, accesses = window.first, recording.accesses
+    if window.last > LAST_CYCLE:
+        raise Failure("bad-input", f"{recording.name} goes past cycle 2^53, which is the limit of "
+                      "a page; write a .vcd, or end the window before it with --to")
+    accesses = accesses[accesses["cycle"] <= window.last]
     return {
-        "name": recording.name, "start": recording.start, "length": recording.length,
-        "depths": recording.depths, "resets": recording.resets, "regions": _regions(recording),
-        "signals": {name: numbers.start for name, numbers in recording.signals.items()},
-        "findings": recording.findings, "findingCount": recording.finding_count,
-        "products": [_product(product, columns) for product in products],
-        "firstChange": columns.add(np.searchsorted(changes["signal"], range(signal_count + 1))),
-        "changeCycle": columns.add(changes["cycle"], rising=True),
-        "changeValue": columns.add(changes["value"]),
-        **{"access" + name.title(): columns.add(recording.accesses[name], name in ("cycle", "ack"))
-           for name in recording.accesses.dtype.names or ()},
-        "ldtileCycle": columns.add([one.cycle for one in recording.ldtiles], rising=True),
-        "ldtileEnd": columns.add([one.last_busy for one in recording.ldtiles], rising=True),
-        "ldtileBBase": columns.add([one.b_base for one in recording.ldtiles]),
-        **{"tmul" + name: columns.add(values) for name, values in tmul_columns.items()},
+        "name": recording.name, "start": start, "length": window.last - start + 1,
+        "isCut": window.has_earlier or window.has_later,
+        **_signals(recording, columns),
+        "accesses": _table({name: accesses[name] for name in accesses.dtype.names or ()}, start,
+                           columns),
+        "ldtiles": _commands(recording, events.Ldtile, columns),
+        "tmuls": _commands(recording, events.Tmul, columns),
+        "products": _products(recording, columns),
+        "resets": [reset.cycle - start for reset in recording.all(events.Reset)],
+        "regions": [{"name": one.name, "from": one.first - start, "to": one.end - start,
+                     "depth": one.depth}
+                    for one in sorted(recording.all(events.Region), key=lambda one: one.depth)],
+        "findings": _findings(recording), "findingCount": recording.all(events.Findings)[0].count,
+        "sources": notes["source"], "outcome": notes["outcome"][-1] if notes["outcome"] else None,
     }
+
+
+def _joined(names: list[str]) -> str:
+    return "".join((VIEWER / name).read_text("utf-8") for name in names)
 
 
 def html(recordings: list[Recording]) -> bytes:
     columns = Columns()
     # With no "<" in it, no name can end the script element. The page shows names as text.
     runs = json.dumps([_run(one, columns) for one in recordings]).replace("<", "\\u003c")
-    parts = {"style": (VIEWER / "style.css").read_text("utf-8"), "runs": runs,
-             "columns": columns.encoded(),
-             "script": "".join((VIEWER / name).read_text("utf-8") for name in SCRIPTS)}
-    template = (VIEWER / "page.html").read_text("utf-8")
-    return re.sub(r"\{\{(\w+)\}\}", lambda match: parts[match[1]], template).encode()
+    parts = {"style": _joined(STYLES), "script": _joined(SCRIPTS), "runs": runs,
+             "columns": columns.encoded()}
+    return re.sub(r"\{\{(\w+)\}\}", lambda match: parts[match[1]], _joined(["page.html"])).encode()

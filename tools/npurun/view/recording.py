@@ -1,112 +1,89 @@
 # SPDX-License-Identifier: MIT
-"""One window of a trace, as npu-record played it. Cycles count from the window's start."""
+"""One window of a trace, as npu-record plays it."""
 
-from dataclasses import dataclass, field, replace
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import events, paths
-from ..depths import BUFFERS
-from ..emulator.host_tools import depths_option, play
+from ..emulator.host_tools import depths_option, play_text
 from ..formats import files
-from ..report import Failure, Json
+from ..report import Failure
+from .notes import Notes
 
 # Cycles in which the bus or an engine is at work. Idle ones cost nothing.
 MOST_CYCLES = 1_000_000
-CHANGE = np.dtype([(name, "u4") for name in ("cycle", "signal", "value")])
-ACCESS = np.dtype([(name, "u4") for name in ("cycle", "ack", "offset", "value", "write", "hangs")])
+
+# The tables of tools/record/tables.h.
+CHANGE = np.dtype([("cycle", "i8"), ("signal", "u4"), ("value", "u4")])
+ACCESS = np.dtype([("cycle", "i8"), ("ack", "i8"), ("value", "u4"), ("site", "u4"),
+                   ("offset", "u4"), ("write", "u2"), ("hangs", "u2")])
+RESULT = np.dtype([("cycle", "i8"), ("index", "u4"), ("value", "u4")])
+
+Event = TypeVar("Event")
 
 
-@dataclass
-class Named:
-    """One product that the guest named, and the results that were read for it."""
+@dataclass(frozen=True)
+class Selection:
+    """What the user chose to see of a trace."""
 
-    cycle: int
-    m: int
-    n: int
-    k: int
-    data: dict[str, bytes] = field(default_factory=dict)  # empty if it is too large to show
-    results: list[tuple[int, int, int]] = field(default_factory=list)  # cycle, index, value
-    guessed: bool = False
+    first: int | None = None
+    last: int | None = None
+    depths: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass
 class Recording:
     name: str
-    start: int
-    length: int
-    cut_short: bool
+    window: events.Window
+    reported: list[object]
     changes: NDArray[Any]
     accesses: NDArray[Any]
-    finding_count: int
-    signals: dict[str, range] = field(default_factory=dict)
-    ldtiles: list[events.Ldtile] = field(default_factory=list)
-    tmuls: list[events.Tmul] = field(default_factory=list)
-    resets: list[int] = field(default_factory=list)
-    findings: list[Json] = field(default_factory=list)
-    products: list[Named] = field(default_factory=list)
-    notes: list[tuple[int, str]] = field(default_factory=list)
+    results: NDArray[Any]
+    notes: Notes = field(default_factory=Notes)
 
-    def add_signal(self, name: str, count: int) -> range:
-        first = sum(map(len, self.signals.values()))
-        self.signals[name] = range(first, first + count)
-        return self.signals[name]
-
-    @property
-    def depths(self) -> dict[str, int]:
-        return {buffer: len(self.signals[f"{buffer}_known"]) for buffer in BUFFERS}
-
-    def limit_advice(self) -> str:
-        return (f"{self.name} is past the limit of {MOST_CYCLES:,} busy cycles; choose a window "
-                f"with --from and --to, such as --from {self.start} "
-                f"--to {self.start + self.length - 1}")
-
-    def add(self, event: object) -> None:
-        match event:
-            case events.Signal(name, words):
-                self.add_signal(name, words)
-            case events.Note(note):
-                cycle, _, text = note.replace("\t", " ").partition(" ")
-                if cycle.isascii() and cycle.isdigit():
-                    self.notes.append((int(cycle) - self.start, text))
-            case events.Product(at, m, n, k):
-                self.products.append(Named(at - self.start, m, n, k))
-            case events.Operands(a, b):
-                self.products[-1].data = {"a": bytes.fromhex(a), "b": bytes.fromhex(b)}
-            case events.Finding(kind, level, at, what, board, remedy):
-                self.findings.append({"cycle": at - self.start, "kind": kind, "level": level,
-                                      "what": what, "board": board, "remedy": remedy})
-            case events.Reset(at) if at >= self.start:
-                self.resets.append(at - self.start)
-            case events.Ldtile(at, last_busy):
-                self.ldtiles.append(replace(event, cycle=at - self.start,
-                                            last_busy=last_busy - self.start))
-            case events.Tmul(at, last_busy):
-                self.tmuls.append(replace(event, cycle=at - self.start,
-                                          last_busy=last_busy - self.start))
+    def all(self, kind: type[Event]) -> list[Event]:
+        return [event for event in self.reported if isinstance(event, kind)]
 
 
-def record(trace: Path, name: str, first: int | None, last: int | None,
-           depths: dict[str, int] | None = None) -> Recording:
-    with files.private_folder() as folder:
-        outputs = [folder / "changes", folder / "accesses"]
-        window = [first or 0, 2**62 if last is None else last, MOST_CYCLES]
-        *reported, end = play(trace, [paths.RECORD, depths_option(depths or {}),
-                                      *map(str, window), *outputs])
-        changes, accesses = np.fromfile(outputs[0], CHANGE), np.fromfile(outputs[1], ACCESS)
-    assert isinstance(end, events.Window)
+def limit_advice(name: str, window: events.Window) -> str:
+    return (f"{name} is past the limit of {MOST_CYCLES:,} busy cycles; choose a window with "
+            f"--from and --to, such as --from {window.first} --to {window.last}")
+
+
+def _play(chunks: Iterable[str], name: str, selection: Selection, output: Sequence[str | Path],
+          descriptors: Sequence[int] = ()) -> tuple[events.Window, list[object]]:
+    limits = [selection.first or 0, 2**62 if selection.last is None else selection.last,
+              MOST_CYCLES]
+    arguments = [depths_option(selection.depths), *map(str, [*limits, *output])]
+    *reported, window = play_text(chunks, name, [paths.RECORD, *arguments], descriptors=descriptors)
+    assert isinstance(window, events.Window)
+    if window.error:
+        raise OSError(window.error, os.strerror(window.error), None if descriptors else output[-1])
     for event in reported:
         if isinstance(event, events.Mismatch):
             raise Failure("bad-input", f"{name}:{event.line}: the trace differs from the model "
                           "here; replay shows how, and --to can end the window before it")
-    if end.last < end.first or not (len(changes) or len(accesses)):
-        place = " in that window" if first or last is not None else ""
+    if not window.is_open:
+        place = " in that window" if selection.first or selection.last is not None else ""
         raise Failure("bad-input", f"{name} has no use of the NPU to show{place}")
-    recording = Recording(name, end.first, end.last - end.first + 1, end.cut_short, changes,
-                          accesses, end.findings)
-    for event in reported:
-        recording.add(event)
-    return recording
+    return window, reported
+
+
+def record(chunks: Iterable[str], name: str, selection: Selection = Selection()) -> Recording:
+    """Takes only as many chunks as the window needs."""
+    with files.private_folder() as folder:
+        return Recording(name, *_play(chunks, name, selection, ["page", folder]),
+                         np.fromfile(folder / "changes", CHANGE),
+                         np.fromfile(folder / "accesses", ACCESS),
+                         np.fromfile(folder / "results", RESULT))
+
+
+def write_waves(chunks: Iterable[str], name: str, selection: Selection, stream: BinaryIO
+                ) -> events.Window:
+    return _play(chunks, name, selection, ["vcd", str(stream.fileno())], [stream.fileno()])[0]

@@ -1,53 +1,94 @@
 # SPDX-License-Identifier: MIT
-"""From trace files to a page or a VCD file."""
+"""From traces to a page or a VCD file."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
-from ..formats import files
-from ..report import Failure, Json, say
-from . import page, vcd
-from .recording import Recording, record
+from ..formats import files, text
+from ..report import Failure, say
+from . import page
+from .notes import Notes
+from .recording import Recording, Selection, limit_advice, record, write_waves
 
 MOST_TRACES = 4
-
-Window = tuple[int | None, int | None]
 
 
 def _is_vcd(path: Path) -> bool:
     return path.suffix.lower() == ".vcd"
 
 
-def _write(recordings: list[Recording], path: Path) -> None:
-    with files.replacing(path) as stream:
-        if _is_vcd(path):
-            vcd.write(recordings[0], stream)
-        else:
-            stream.write(page.html(recordings))
-    say(f"wrote {path}")
+def short_names(traces: list[Path]) -> list[str]:
+    """As few of the last parts of their paths as tell them apart."""
+    for count in range(1, max(len(trace.parts) for trace in traces) + 1):
+        names = [str(Path(*trace.parts[-count:])) for trace in traces]
+        if len(set(names)) == len(set(traces)):
+            return names
+    return list(map(str, traces))
 
 
-def show_run(trace: Path, title: str, window: Window, findings: list[Json], path: Path) -> None:
-    """The user has waited for the run, so a trace past the limit is cut and not refused."""
-    try:
-        recording = record(trace, title, *window)
-    except Failure as failure:
-        say(f"{path} is not written: {failure}")  # the run's own result still stands
-        return
-    if recording.cut_short:
-        say(f"only the beginning is shown: {recording.limit_advice()}")
-    sources = {(found["kind"], found["cycle"]): found["source"] for found in findings}
-    for finding in recording.findings:
-        finding["source"] = sources.get((finding["kind"], recording.start + finding["cycle"]))
-    _write([recording], path)
+def _record_file(trace: Path, name: str, selection: Selection) -> Recording:
+    notes = Notes()
+    with files.open_input(trace) as stream:
+        chunks = notes.read_in_passing(text.chunks(stream))
+        recording = record(chunks, str(trace), selection)
+        if recording.window.is_full:
+            raise Failure("bad-input", limit_advice(str(trace), recording.window))
+        for _ in chunks:
+            pass  # the notes come after the window
+    recording.name, recording.notes = name, notes
+    return recording
 
 
-def show_traces(traces: list[Path], window: Window, path: Path, depths: dict[str, int]) -> None:
+def show_traces(traces: list[Path], selection: Selection, path: Path) -> None:
     most = 1 if _is_vcd(path) else MOST_TRACES
     if len(traces) > most:
         raise Failure("usage", f"{path} can hold at most {most} of those traces")
-    recordings = []
-    for trace in traces:
-        recordings.append(record(trace, str(trace), *window, depths))
-        if recordings[-1].cut_short:
-            raise Failure("bad-input", recordings[-1].limit_advice())
-    _write(recordings, path)
+    if _is_vcd(path):
+        with files.open_input(traces[0]) as trace, files.replacing(path) as stream:
+            window = write_waves(text.chunks(trace), str(traces[0]), selection, stream)
+            if window.is_full:
+                raise Failure("bad-input", limit_advice(str(traces[0]), window))
+    else:
+        files.write_file(path, page.html([_record_file(trace, name, selection)
+                                          for trace, name in zip(traces, short_names(traces))]))
+    say(f"wrote {path}")
+
+
+@dataclass
+class LiveView:
+    """The view of a run that is going on. The user waits for it, so a run past the limit is cut
+    and not refused, and one that cannot be shown keeps its own result."""
+
+    path: Path
+    title: str
+    selection: Selection
+    _recording: Recording | None = None
+    _problem: str | None = None
+    _advice: str | None = None
+
+    def follow(self, chunks: Iterable[str]) -> None:
+        try:
+            if _is_vcd(self.path):
+                with files.replacing(self.path) as stream:
+                    window = write_waves(chunks, self.title, self.selection, stream)
+            else:
+                self._recording = record(chunks, self.title, self.selection)
+                window = self._recording.window
+        except Failure as failure:
+            if failure.reason != "bad-input":
+                raise
+            self._problem = str(failure)
+        else:
+            self._advice = limit_advice(self.title, window) if window.is_full else None
+
+    def finish(self, closing_notes: str) -> None:
+        if self._problem:
+            say(f"{self.path} is not written: {self._problem}")
+            return
+        if self._advice:
+            say(f"only the beginning is shown: {self._advice}")
+        if self._recording:
+            self._recording.notes.read(closing_notes)
+            files.write_file(self.path, page.html([self._recording]))
+        say(f"wrote {self.path}")

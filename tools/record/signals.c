@@ -62,7 +62,7 @@ void signals_after_cycle(signals_t *s, const NpuCore *npu)
             *cell = 0;
             if (tmul->active && i < tmul->rows)
                 *cell = (uint8_t)npu_element(tmul->inputs[i], k) | (uint32_t)i << 8 |
-                        (tmul->sums[i].lane[j] + CELL_SUM_BIAS) << 14;
+                        (tmul->sums[i].lane[j] + CELL_SUM_BIAS) << CELL_SUM_SHIFT;
         }
     }
 }

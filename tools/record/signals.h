@@ -35,7 +35,8 @@
     X(cell, NPU_ARRAY_SIZE *NPU_ARRAY_SIZE)
 
 /* A cell is 0 when idle. Otherwise it has the element of A in bits 0-7, the TMUL's row in bits
- * 8-13, and from bit 14 the partial sum that leaves it, plus this. */
+ * 8-13, and from bit 14 the partial sum that leaves it, plus a bias. */
+#define CELL_SUM_SHIFT 14
 #define CELL_SUM_BIAS (1 << 17)
 
 /* Only the rows that exist at these depths are numbered. */

@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: MIT
+"""The source line of each site: each place in a program that accesses the NPU."""
+
+import functools
+import itertools
+from pathlib import Path
+
+from .. import paths
+from ..build.symbols import Frame, Stack, symbols_of
+from ..events import Site
+from ..formats import text
+from ..report import Json
+
+# These only do what their caller asks for, so the caller's line says more.
+SINGLE_OPERATIONS = {paths.GUEST / "driver" / name
+                     for name in ("npu_bus.h", "npu_internal.h", "npu.c", "npu_course.c")}
+LINES_AROUND = 1
+LONGEST_LINE = 200
+
+
+def _shown_frame(stack: Stack) -> Frame | None:
+    located = [frame for frame in stack.frames[stack.accessors:] if frame.source and frame.file]
+    callers = [frame for frame in located
+               if Path(str(frame.file)).absolute() not in SINGLE_OPERATIONS]
+    return next(iter(callers or located), None)
+
+
+def _lines_of(file: Path, built_at: float) -> list[str]:
+    """Nothing if the file is gone, or was edited after the program was built."""
+    try:
+        if not file.is_file() or file.stat().st_mtime > built_at:
+            return []
+        with open(file, "rb") as stream:
+            return [line[:LONGEST_LINE].rstrip() for line in text.lines(stream, 1 << 20)]
+    except OSError:
+        return []
+
+
+def sources_of(sites: list[Site], elf: Path) -> list[Json]:
+    """Each source line once, with its text and the numbers of its sites."""
+    symbols, built_at = symbols_of(elf), elf.stat().st_mtime
+    symbols.look_up([site.cpu for site in sites])
+    numbers: dict[Frame, list[int]] = {}
+    for site in sites:
+        if frame := _shown_frame(symbols.stack(site.cpu)):
+            numbers.setdefault(frame, []).append(site.number)
+
+    lines_of = functools.cache(_lines_of)
+    sources = []
+    for frame, its_sites in numbers.items():
+        line = int(str(frame.source).rpartition(":")[2])
+        first = max(line - LINES_AROUND, 1)
+        # The project's own code is built again whenever it changes.
+        lines = lines_of(Path(str(frame.file)), built_at if frame.users else float("inf"))
+        sources.append({"source": frame.source, "function": frame.function, "sites": its_sites,
+                        "first_line": first,
+                        "text": list(itertools.islice(lines, first - 1, line + LINES_AROUND))})
+    return sources

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: MIT
+// The buttons and the keys.
+
+const SCROLLING_KEYS = ["ArrowUp", "ArrowDown", "PageUp", "PageDown", "Home", "End"];
+
+// These keys belong to the element that has the focus.
+function isOwnKey({ target, key }) {
+  if (control("keys").open) return true;
+  if (target === control("cycle")) return key !== "Escape";
+  if (target.matches("button")) return key === " ";
+  if (target.matches("select")) return key === " " || SCROLLING_KEYS.includes(key);
+  return target.matches(".scrolls") && SCROLLING_KEYS.includes(key);
+}
+
+// That buffer of the first run, or of the next run if it has the focus already.
+function focusBuffer(name) {
+  const buffers = [...document.querySelectorAll(`.${name} .rows`)];
+  if (!buffers[0].clientWidth) choose(control("panels"), name === "l0b" ? "others" : "usual");
+  buffers[(buffers.indexOf(document.activeElement) + 1) % buffers.length].focus();
+}
+
+function choose(select, value) {
+  select.value = value;
+  if (select.selectedIndex < 0) select.selectedIndex = 0;
+  select.dispatchEvent(new Event("change"));
+}
+
+function chooseNext(select, by, wraps) {
+  const next = select.selectedIndex + by, { length } = select.options;
+  choose(select, select.options[wraps ? next % length : clamp(next, 0, length - 1)].value);
+}
+
+function buttonsOf(player) {
+  const { timeline } = player, root = document.documentElement;
+  return {
+    play: () => player.setPlaying(!player.playing),
+    theme: () => {
+      root.dataset.theme = root.dataset.theme === "dark" ? "light" : "dark";
+      player.draw();
+    },
+    language: () => {
+      setLanguage(!isChinese());
+      player.language = isChinese() ? "zh" : "en";
+      player.seek(player.position);
+    },
+    "show-keys": () => control("keys").showModal(),
+    "zoom-in": () => timeline.zoom(1 / 4, player.position),
+    "zoom-out": () => timeline.zoom(4, player.position),
+    "zoom-all": () => timeline.zoom(Infinity, player.position),
+    "pan-left": () => timeline.pan(-1 / 4),
+    "pan-right": () => timeline.pan(1 / 4),
+  };
+}
+
+// By `event.key`, with letters in lower case.
+function keysOf(player, buttons) {
+  const step = (unit, by) => () => player.step(unit, by);
+  return {
+    " ": buttons.play, t: buttons.theme, l: buttons.language, "?": buttons["show-keys"],
+    "+": buttons["zoom-in"], "=": buttons["zoom-in"], "-": buttons["zoom-out"], 0: buttons["zoom-all"],
+    ",": buttons["pan-left"], ".": buttons["pan-right"],
+    Home: () => player.goTo(0), End: () => player.goTo(player.last),
+    ArrowRight: event => player.step(event.shiftKey ? "access" : "cycle", 1),
+    ArrowLeft: event => player.step(event.shiftKey ? "access" : "cycle", -1),
+    "]": step("command", 1), "[": step("command", -1),
+    PageDown: step("command", 1), PageUp: step("command", -1),
+    f: event => player.step("finding", event.shiftKey ? -1 : 1),
+    ArrowUp: () => chooseNext(control("speed"), 1), ArrowDown: () => chooseNext(control("speed"), -1),
+    v: () => chooseNext(control("panels"), 1, true),
+    a: () => focusBuffer("l0a"), b: () => focusBuffer("l0b"), c: () => focusBuffer("l0c"),
+    g: () => control("cycle").focus(),
+    Escape: () => {
+      control("cycle").value = player.origin + player.position;
+      document.activeElement.blur();
+    },
+  };
+}
+
+function connectCycleField(player) {
+  const field = control("cycle");
+  field.addEventListener("focus", () => {
+    player.setPlaying(false);
+    field.select();
+  });
+  field.addEventListener("keydown", event => event.key === "Enter" && field.blur());
+  field.addEventListener("blur", () => {
+    // As the page and the terminal write it, or as a Chinese keyboard types it.
+    const digits = field.value.normalize("NFKC").replace(/[,\s]/g, "");
+    player.goTo(/^\d+$/.test(digits) ? Number(digits) - player.origin : player.position);
+  });
+}
+
+function connectControls(player) {
+  const buttons = buttonsOf(player), keys = keysOf(player, buttons);
+  for (const [id, action] of Object.entries(buttons)) control(id).addEventListener("click", action);
+  for (const button of document.querySelectorAll("[data-step]")) {
+    button.addEventListener("click", () => player.step(button.dataset.step, Number(button.dataset.by)));
+  }
+  document.addEventListener("keydown", event => {
+    const action = keys[event.key.length === 1 ? event.key.toLowerCase() : event.key];
+    if (!action || event.ctrlKey || event.metaKey || event.altKey || isOwnKey(event)) return;
+    event.preventDefault();
+    action(event);
+  });
+  connectCycleField(player);
+  control("scrub").addEventListener("input", event => player.goTo(Number(event.target.value)));
+  control("panels").addEventListener("change", event => {
+    document.documentElement.dataset.panels = event.target.value;
+    player.draw(true);
+  });
+}

@@ -46,16 +46,28 @@ checkpatch() {
 checkpatch --file qemu-device/*/*.[ch] qemu-device/*/trace-events
 checkpatch qemu-device/patches/*.patch
 
-# Debian has no actionlint, so it comes from conda-forge where that is at hand.
-PATH+=:$PWD/build/actionlint/bin
-if ! have actionlint && have micromamba; then
-    micromamba create -q -y -p "$PWD/build/actionlint" --override-channels -c conda-forge actionlint
+# Debian has no actionlint, and its ESLint is too old, so they come from conda-forge where that is
+# at hand.
+linters=$PWD/build/linters
+if [ ! -x "$linters/bin/eslint" ] && have micromamba; then
+    micromamba create -q -y -p "$linters" --override-channels -c conda-forge actionlint eslint=9
 fi
+PATH+=:$linters/bin
 if have actionlint; then
     say actionlint
     actionlint {.,tools/npurun/commands/init-template}/.github/workflows/*.yml
 else
     say "the workflow is not checked, as there is neither actionlint nor micromamba"
+fi
+eslint=$linters/lib/node_modules/eslint
+if [ -d "$eslint" ]; then
+    say ESLint
+    for folder in tools/viewer tests; do
+        cat "$folder"/*.js | NODE_PATH=$eslint/node_modules "$linters/bin/node" \
+            "$eslint/bin/eslint.js" --config scripts/eslint.config.js --stdin
+    done
+else
+    say "the viewer's scripts are not checked, as there is no micromamba"
 fi
 
 say "shellcheck, flake8 and mypy"

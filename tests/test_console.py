@@ -45,6 +45,12 @@ def test_setting_up_the_uart_loses_no_input(npu, program):
     assert npu("exec", source, stdin="abc$").out == ">" + checksum("abc")
 
 
+def test_one_read_of_the_status_can_serve_sending_and_receiving(npu, program):
+    source = program(UART + "int main(void) { while (!(UART[5] & 1)) UART[0] = 0; "
+                     "return UART[0] - '0'; }")
+    assert npu("exec", source, stdin="7").status == 7
+
+
 def test_input_can_raise_interrupts(npu, program):
     source = program(UART + """static char line[32]; static volatile int count;
         __attribute__((interrupt)) static void handler(void) {

@@ -30,8 +30,9 @@
 #define QUICK_POLL_INSTRUCTIONS 1000
 #define POLLS_OF_A_WAIT 100
 
-/* The guest stands still while the writer catches up, unless it has paused. */
-static bool cod_keyboard_has_byte(CodKeyboard *s)
+#define STATUS_READS_A_LOOK 256
+
+static bool cod_keyboard_has_byte_within(CodKeyboard *s, int milliseconds)
 {
     GPollFD input = { .fd = s->fd, .events = G_IO_IN };
     ssize_t length;
@@ -39,9 +40,7 @@ static bool cod_keyboard_has_byte(CodKeyboard *s)
     if (s->next < s->length || s->ended) {
         return !s->ended;
     }
-    s->paused = RETRY_ON_EINTR(g_poll(&input, 1,
-                                      s->paused ? 0 : s->patience_ms)) <= 0;
-    if (s->paused) {
+    if (RETRY_ON_EINTR(g_poll(&input, 1, milliseconds)) <= 0) {
         return false;
     }
     length = RETRY_ON_EINTR(read(s->fd, s->buffer, sizeof(s->buffer)));
@@ -49,6 +48,14 @@ static bool cod_keyboard_has_byte(CodKeyboard *s)
     s->length = MAX(length, 0);
     s->ended = length <= 0;
     return !s->ended;
+}
+
+/* The guest stands still while the writer catches up, unless it has paused. */
+static bool cod_keyboard_has_byte(CodKeyboard *s)
+{
+    s->paused = !cod_keyboard_has_byte_within(s,
+                                              s->paused ? 0 : s->patience_ms);
+    return !s->paused;
 }
 
 static uint8_t cod_keyboard_take(CodKeyboard *s)
@@ -76,14 +83,21 @@ void cod_keyboard_tick(CodKeyboard *s)
     }
 }
 
-/* Sending a byte also reads LSR, but only once.  A second read is for input. */
+/*
+ * Sending a byte also reads LSR, but only once, so a second read is for input.
+ * A guest can use one read for both, and so the others get a look at times.
+ */
 static void cod_keyboard_poll(CodKeyboard *s)
 {
     /* With shift=0, a virtual nanosecond is one instruction. */
     int64_t now = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
     bool quick = now - s->last_poll < QUICK_POLL_INSTRUCTIONS;
 
-    s->offered = s->offered || (s->polled && cod_keyboard_has_byte(s));
+    if (s->polled) {
+        s->offered = s->offered || cod_keyboard_has_byte(s);
+    } else if (++s->single_reads % STATUS_READS_A_LOOK == 0) {
+        s->offered = s->offered || cod_keyboard_has_byte_within(s, 0);
+    }
     s->quick_polls = s->polled && quick && !s->offered ? s->quick_polls + 1 : 0;
     s->last_poll = now;
 }

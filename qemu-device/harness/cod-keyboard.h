@@ -27,6 +27,7 @@ typedef struct CodKeyboard {
 
     bool offered;               /* the guest has been told of buffer[next] */
     bool polled;                /* its last access was a read of LSR */
+    uint64_t single_reads;      /* of LSR, after some other access */
     uint64_t quick_polls;       /* in a row, and all in vain */
     int64_t last_poll;
 } CodKeyboard;

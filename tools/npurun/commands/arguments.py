@@ -119,9 +119,10 @@ def add_build(parser: Parser) -> None:
     add("--cflags", type=flags, action="extend", default=[], metavar="FLAGS",
         help="more flags for your files, or for the project's if you give none")
     add("--driver", type=Path, action="append", default=[], metavar="FILE",
-        help="a source file whose functions replace the driver's (repeatable)")
+        help="a source file whose functions replace the driver's (repeatable); suite and matmul "
+        "test its kernel, and also take a folder")
     add("--guard-stores", action="store_true",
-        help="for a CPU that loses the load or store after an NPU store: put a nop between them")
+        help="put a nop after each NPU store, for a CPU that loses the next load or store")
 
 
 def build_of(arguments: Namespace) -> Build:
@@ -231,18 +232,20 @@ def add_setup(parser: Parser) -> None:
     add("--cpu", type=Path, metavar="NAME|FILE",
         help=f"the timing of a real CPU: {', '.join(cpus.shipped_names())}, or a description")
     add = parser.add_argument_group("the run").add_argument
-    add("--timeout", type=seconds, metavar="SECONDS", help="default: scaled to the job")
+    add("--timeout", type=seconds, metavar="SECONDS",
+        help="default: 30 for exec, and scaled to the job elsewhere")
     add("--max-cycles", type=integer(1, LAST_CYCLE), metavar="N",
-        help="end the run there, at the same point on every host")
+        help="end the run at cycle N, which is the same point on every host")
     add("--misuse", choices=["fail", "warn", "off"],
         help="stop at the first error (default), report it and continue, or report nothing")
     add("--sanitize", action="store_true",
         help="check that your files stay within their arrays and heap blocks")
     add("--gdb", action="store_true", help="start halted, and wait for gdb")
-    add("--gdb-port", type=integer(1, 65535), metavar="N", help="default: any free port")
+    add("--gdb-port", type=integer(1, 65535), metavar="N",
+        help="like --gdb, on this port (default: any free port)")
     add("--attach", action="store_true", help="like --gdb, and start gdb in this terminal")
-    parser.writes(add("--trace", type=Path, metavar="FILE", help="record every bus access"),
-                  ".trace")
+    parser.writes(add("--trace", type=Path, metavar="FILE",
+                      help="record every bus access, with its source line"), ".trace")
     parser.writes(add("--profile", type=Path, metavar="FILE",
                       help="show where the cycles go, and write that in Callgrind's format"))
 

@@ -16,7 +16,7 @@ MAX_JOBS = 256
 def add_arguments(parser: Parser) -> None:
     add = parser.add_argument
     add("folder", type=Path, metavar="DIR",
-        help="holds a .c file, a folder or a .zip for each student")
+        help="a folder with a .c file, a folder or a .zip for each student")
     parser.writes(add("--csv", type=Path, metavar="FILE", help="write one row for each student"),
                   ".csv")
     add("--feedback", type=Path, metavar="DIR",
@@ -28,7 +28,8 @@ def add_arguments(parser: Parser) -> None:
         help="default: npu_matmul_v1")
     add("--seed", type=integer(0, 2**64), default=1, metavar="N",
         help="for the random data (default 1)")
-    add("--multiple", type=int, choices=[4, 8], default=4, help="of every size (default 4)")
+    add("--multiple", type=int, choices=[4, 8], default=4,
+        help="every size is a multiple of this (default 4)")
     add("--all-shapes", action="store_true", help="add other sizes, and unaligned operands")
     add_setup(parser)
     parser.lacks("--driver", "--gdb", "--gdb-port", "--attach", "--trace", "--profile", "--wave")

@@ -18,7 +18,7 @@ def add_arguments(parser: Parser) -> None:
                         help="a quantised .tflite model, and one or more samples: a .npy, or a "
                         ".npz with the keys input0, input1 and so on")
     add_result(parser, "OUT", ".npy, .npz (keys output0, output1 and so on)")
-    parser.add_argument("--emit", type=Path, metavar="DIR", help="keep the generated C there")
+    parser.add_argument("--emit", type=Path, metavar="DIR", help="keep the generated C in DIR")
     demo.add_arguments(parser)
 
 

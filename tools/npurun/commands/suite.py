@@ -25,7 +25,8 @@ def add_arguments(parser: Parser) -> None:
     add = add_kernel_test(parser)
     parser.needs(
         "--driver",
-        add("--multiple", type=int, choices=[4, 8], help="every size is a multiple (default 4)"),
+        add("--multiple", type=int, choices=[4, 8],
+            help="every size is a multiple of this (default 4)"),
         add("--all-shapes", action="store_true", help="add other sizes, and unaligned operands"),
         add("--strict", action="store_true",
             help="fail a kernel that computes on the CPU, or calls one of the project's"))

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 
 def _add_window(add: Callable[..., object]) -> None:
-    add("--from", dest="first", type=integer(0, LAST_CYCLE), metavar="CYCLE", help="start there")
-    add("--to", dest="last", type=integer(0, LAST_CYCLE), metavar="CYCLE", help="end there")
+    add("--from", dest="first", type=integer(0, LAST_CYCLE), metavar="CYCLE", help="start at CYCLE")
+    add("--to", dest="last", type=integer(0, LAST_CYCLE), metavar="CYCLE", help="end at CYCLE")
 
 
 def _window_of(arguments: Namespace) -> tuple[int | None, int | None]:
@@ -31,7 +31,7 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument("inputs", nargs="+", type=Path, metavar="TRACE",
                         help="up to four, to be shown side by side")
     parser.writes(parser.add_argument("-o", "--output", type=Path, metavar="PAGE.html",
-                                      required=True, help="or a .vcd file, for waveforms"))
+                                      required=True, help="a page, or a .vcd file for waveforms"))
     _add_window(parser.add_argument)
     add_depths(parser)
 

@@ -3,6 +3,7 @@
 
 import re
 import resource
+import signal
 import subprocess
 
 import numpy as np
@@ -77,6 +78,27 @@ def test_a_damaged_note_is_only_a_comment(text):
 def test_traces_are_named_by_what_tells_them_apart(tmp_path):
     assert show.short_names([tmp_path / "x/v1", tmp_path / "y/v2"]) == ["v1", "v2"]
     assert show.short_names([tmp_path / "x/t", tmp_path / "y/t"]) == ["x/t", "y/t"]
+    assert show.short_names([tmp_path / f"lab5-matmul-final-{name}.trace" for name in ("v1", "v2")]
+                            ) == ["…v1.trace", "…v2.trace"]
+
+
+def test_a_window_must_have_something_to_show(npu, program):
+    npu("view", BASIC, "-o", "p.html", "--from", 500, "--to", 600).refused("in that window")
+    assert "no effect without --view" in npu("exec", program("int main(void) {}"), "--to", 5).err
+
+
+@pytest.mark.parametrize("name", ["p.html", "p.vcd"])
+def test_an_interrupted_run_says_that_it_leaves_the_old_file(program, tmp_path, name):
+    source = program('int main(void) { npu_busy(); puts("up"); for (;;) {} }')
+    (tmp_path / name).write_text("old")
+    with subprocess.Popen([RUN, "exec", source, "--view", name], cwd=tmp_path, text=True,
+                          stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                          stderr=subprocess.PIPE) as running:
+        assert running.stdout.readline() == "up\n"
+        running.send_signal(signal.SIGINT)
+        (message,) = running.stderr.readlines()
+    assert running.returncode == 130 and f"{name} is not written" in message
+    assert (tmp_path / name).read_text() == "old"
 
 
 def test_past_the_limit_a_window_is_asked_for(npu, multiply, tmp_path):

@@ -148,10 +148,47 @@ def test_a_window_has_the_results_from_before_it(npu, multiply, tmp_path, page):
     multiply((8, 8, 8), "--kernel", "v2", "--trace", "t")
     reads = re.findall(r"^(\d+) r 0x03", (tmp_path / "t").read_text(), re.M)
     show(npu, tmp_path, page, "t", "--from", reads[40])
-    assert page.text(".progress") == "40 of 64 results read."
+    assert page.text(".progress") == "40 of 64 results read from L0C."
     assert page.text(".extent").startswith(f"Only a window: cycles {int(reads[40]):,} to")
     shown = page.script("resultsAt(player.runs[0].products[0], player.last)")
     assert np.array_equal(shown, product(*random_operands(8, 8, 8)).ravel())
+
+
+def test_a_window_counts_only_what_is_in_it(npu, tmp_path, page):
+    """The TMUL's four rows enter the array in cycles 49 to 52, and a read is answered in 52."""
+    show(npu, tmp_path, page, BASIC, "--from", 51, "--to", 60)
+    assert page.texts(".totals > span")[0] == "In this window:"
+    assert page.texts(".totals .final")[-1] == "20.0%"
+    assert "The CPU reads STATUS" in page.text(".doing")
+    page.press(Keys.END)
+    assert page.cycle == 60 and "The window ends here." in page.text(".doing")
+    show(npu, tmp_path, page, BASIC, "--from", 51)
+    page.press(Keys.END)
+    assert "The NPU is not used after this." in page.text(".doing")
+
+
+def test_matrices_that_are_too_large_take_no_room(npu, multiply, tmp_path, page):
+    multiply((260, 4, 4), "--view", "p.html")
+    page.open(tmp_path / "p.html")
+    assert page.text(".not-drawn") == "260×4×4 is not drawn: the limit is 256 each way."
+    assert not page.find(".matrices").is_displayed()
+
+
+def test_a_click_on_the_timeline_wins_over_a_half_typed_cycle(npu, tmp_path, page):
+    show(npu, tmp_path, page, BASIC)
+    page.press("g", "3")
+    page.find("#timeline").click()
+    assert page.cycle == page.script("player.position") > 40
+
+
+def test_page_keys_scroll_only_if_part_of_the_page_is_hidden(npu, tmp_path, page):
+    show(npu, tmp_path, page, BASIC)
+    page.press(Keys.PAGE_DOWN)
+    assert page.cycle == 27
+    page.open_in_frame(tmp_path / "p.html", 800, 600, "lang=en")
+    page.find("h1").click()
+    page.press(Keys.PAGE_DOWN)
+    assert page.cycle == 0 and page.script("document.querySelector('main').scrollTop") > 100
 
 
 def test_names_and_source_lines_are_text(npu, program, tmp_path, page):
@@ -168,12 +205,12 @@ def test_chinese(npu, tmp_path, page):
     show(npu, tmp_path, page, ROOT / "traces/misuse/dropped-command.trace")
     page.find("#language").click()
     page.press("f")
-    assert page.text("#play") == "播放" and "请先等待 BUSY" in page.text("#notice p")
+    assert page.text("#play") == "播放" and "请先等待 BUSY" in page.texts("#notice p")[0]
     page.wait_until(lambda: "lang=zh" in page.browser.current_url)
 
     wanted = set(page.script("[...document.querySelectorAll('[data-text], [data-label]')]"
                              ".map(e => e.dataset.text ?? e.dataset.label)"))
-    wanted.update(page.constant("[ENDINGS, COUNTED].flatMap(Object.values)"))
+    wanted.update(page.constant("[ENDINGS, COUNTED, OUTSIDE].flatMap(Object.values)"))
     for script in VIEWER.glob("*.js"):
         wanted.update(re.findall(r'translated\((?:[^"()]*\? )?"([^"]+)"', script.read_text()))
     chinese = page.constant("CHINESE")

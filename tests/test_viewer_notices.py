@@ -39,6 +39,12 @@ def test_the_outcome_and_the_cycles_are_the_terminals(npu, program, tmp_path, pa
         assert page.text(".outcome") == f"{outcome}: {report['cycles']:,} cycles"
         if report["status"] in (122, 124):
             assert page.text("#notice p") == report["message"]
+            assert page.text("#notice-list button").startswith("prog.c:")
+            page.press(Keys.END)
+            assert "The run was stopped before the next access." in page.text(".doing")
+            page.press("l")
+            assert page.texts("#notice p") == [
+                page.constant("CHINESE_ENDINGS")[report["reason"]], report["message"]]
 
 
 def test_a_trace_with_no_notes_claims_no_outcome(npu, tmp_path, page):
@@ -68,6 +74,26 @@ def test_every_finding_has_its_line_and_stops_play(npu, program, tmp_path, page)
         assert page.text("#notice b").startswith(second)
 
 
+def test_a_window_lists_the_findings_outside_it_and_does_not_mark_them(npu, program, tmp_path,
+                                                                       page):
+    report = npu("exec", program(TWO_MISTAKES), "--misuse", "warn", "--trace", "t").report
+    first, second = (finding["cycle"] for finding in report["findings"])
+    npu("view", "t", "-o", "p.html", "--from", first + 1, "--to", second - 1)
+    page.open(tmp_path / "p.html")
+    assert page.text("#finding-count") == "▲ 4 findings"
+    assert page.text("#notice b").endswith(f"(cycle {first}, before the timeline)")
+    assert len(page.script("player.timeline.marks")) == 2 and page.texts("#notice.present") == []
+    page.find("#notice-list button:last-child").click()
+    assert page.text("#notice b").endswith(f"(cycle {second}, after the timeline)")
+
+
+def test_findings_of_one_cycle_are_shown_together(npu, program, tmp_path, page):
+    source = program("int main(void) { *(volatile char *)NPU_L0C_DATA(0) = 1; }")
+    report = npu("exec", source, "--misuse", "warn", "--view", "p.html").report
+    page.open(tmp_path / "p.html")
+    assert len(page.texts("#notice b")) == len(report["findings"]) == 2
+
+
 def test_a_click_on_a_findings_mark_jumps_to_it(npu, tmp_path, page):
     source = EXAMPLES / "first_mistake.c"
     result = npu("exec", source, "--view", "p.html")
@@ -95,7 +121,10 @@ def test_a_wrong_product_has_its_diagnosis(npu, tmp_path, page, command):
     for report in both_pages(npu, tmp_path, page, *command, "--driver", kernel):
         diagnosis = report["diagnosis"]
         assert page.text(".outcome") == f"Wrong product: {report['cycles']:,} cycles in the call"
-        assert diagnosis["message"] in page.text("#notice p")
+        assert diagnosis["message"] in "".join(page.texts("#notice p"))
+        wrong = (report if command[0] == "matmul" else report["cases"][0])["first_wrong"]
+        assert page.text(".readout") == (
+            "C[{row}][{column}] ends as {actual}, but should be {expected}.".format(**wrong))
         page.find("#notice-list button").click()
         assert page.cycle == diagnosis["cycle"]
         assert page.text(".source h2") == f"no-acc.c:{marked_line(kernel)} in npu_matmul_v1"

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """The page on projectors, laptops, tablets and phones."""
 
+import re
 from pathlib import Path
 
 import helpers
@@ -9,9 +10,11 @@ import pytest
 
 PROJECTORS = [(1280, 720), (1366, 768), (1920, 1080)]
 SMALL_PROJECTOR = (1024, 768)
+SHORT_WINDOW = (1366, 550)
 TOUCH_SCREENS = [(320, 568), (390, 844), (844, 390), (768, 1024), (890, 700)]
 MEASURE = Path(__file__).with_name("viewer_sizes.js").read_text()
-TRACES = ["a/long/folder/v1.trace", "a/long/folder/v2.trace", "auto.trace", "my-wrong-kernel.trace"]
+TRACES = ["a/long/folder/v1.trace", "a/long/folder/v2.trace", "auto.trace",
+          "my-kernel-that-forgets-to-accumulate-8x8x8.trace"]
 
 
 @pytest.fixture(scope="module")
@@ -52,8 +55,17 @@ def test_nothing_is_clipped_at_any_size(page, pages, name):
             assert page.script("player.panels[0].matrices.drawn.at(-1).font") >= 9.5, size
     scrolling = [seen["scrolling"] for seen in measured(page, path, SMALL_PROJECTOR)]
     assert scrolling == [0, 0] or name not in ("2", "3")
+    assert all(seen["scrolling"] < 200 for seen in measured(page, path, SHORT_WINDOW))
     for size in TOUCH_SCREENS:
         assert all(seen["smallestControl"] >= 44 for seen in measured(page, path, size)), size
+
+
+def test_a_notice_names_its_run_and_each_run_has_its_own_cycle(page, pages):
+    page.open_in_frame(pages / "4.html", 1280, 720, "lang=en")
+    page.find("#notice-list button").click()
+    assert page.text("#notice b").startswith("Run 4: ")
+    cycle = re.search(r"\(cycle ([\d,]+)\)", page.text("#notice b"))[1]
+    assert page.texts(".doing")[3].startswith(f"Cycle {cycle}.")
 
 
 def test_a_comparison_has_names_and_final_totals_from_the_start(page, pages):
@@ -61,6 +73,6 @@ def test_a_comparison_has_names_and_final_totals_from_the_start(page, pages):
     assert page.texts("h1") == ["v1.trace", "v2.trace"]
     assert page.texts(".totals > :nth-child(4)") == ["0/8 LDTILE", "0/4 LDTILE"]
     page.script("choose(document.getElementById('panels'), 'matrices'), player.seek(Infinity)")
-    assert page.texts(".progress") == ["64 of 64 results read."] * 2
+    assert page.texts(".progress") == ["64 of 64 results read from L0C."] * 2
     fonts = page.script("player.panels.flatMap(p => p.matrices.drawn.map(one => one.font))")
     assert len(fonts) == 6 and min(fonts) >= 12

@@ -12,16 +12,12 @@ from types import FrameType
 from . import disk, paths, streams, terminal
 from .commands.arguments import Parser
 from .commands.report_files import ReportFiles
-from .report import CANNOT_RUN, Failure, Report
+from .report import CANNOT_RUN, Failure, Interrupted, Report
 
 # Each command, and its module in commands/.
 COMMANDS = {"suite": "suite", "matmul": "matmul", "exec": "execute", "image": "image",
             "infer": "infer", "demo": "demo", "replay": "replay", "view": "view", "bench": "bench",
             "init": "init", "calibrate": "calibrate", "grade": "grade"}
-
-
-class Interrupted(BaseException):
-    """A signal, raised as an exception so that QEMU and temporary files are cleaned up."""
 
 
 def _interrupt(number: int, frame: FrameType | None) -> None:

@@ -210,6 +210,7 @@ class Product:
     b: str
     results: int
     guessed: bool
+    has_unknown: bool  # a sum was read that is of no known block
 
 
 @dataclass(frozen=True)
@@ -225,7 +226,7 @@ class Findings:
 @dataclass(frozen=True)
 class Window:
     error: int  # errno, if the output was not written
-    is_open: bool  # the trace reaches it
+    is_empty: bool  # it is before or after every use of the NPU
     first: int
     last: int
     has_earlier: bool  # the trace has events before it

@@ -44,6 +44,10 @@ class Failure(Exception):
         self.status = status
 
 
+class Interrupted(BaseException):
+    """A signal, raised as an exception so that QEMU and temporary files are cleaned up."""
+
+
 def say(message: str) -> None:
     print(f"npu-run: {message}", file=sys.stderr, flush=True)
 
@@ -76,6 +80,15 @@ def table(rows: list[list[str]], text_columns: int = 1) -> str:
 
 
 @dataclass
+class TracedRun:
+    """What the notes at the end of a trace need, and --json does not have."""
+
+    cycles: int = 0  # of the whole run
+    sources: list[Json] = field(default_factory=list)
+    stopped_at: str | None = None  # the source line of a trap or a time-out
+
+
+@dataclass
 class Report:
     status: int = 0
     reason: str = "ok"
@@ -85,8 +98,7 @@ class Report:
     extra: Json = field(default_factory=dict)
     cpu: str | None = None  # the name of the CPU that the cycles are for
     hertz: int = 0
-    traced_cycles: int = 0  # for the notes that end a trace: the whole run's, and its source lines
-    traced_sources: list[Json] = field(default_factory=list)
+    traced: TracedRun = field(default_factory=TracedRun)
 
     def fail(self, status: int, reason: str, message: str | None = None) -> None:
         self.status, self.reason, self.message = status, reason, message

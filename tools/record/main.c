@@ -29,14 +29,13 @@ static signals_t signals;
 static uint64_t cycles_left;
 static uint64_t last_shown;
 static uint64_t quiet_cycle; /* from here on, nothing happens unless an engine runs */
-static bool has_events, has_earlier, has_later, is_full;
+static bool has_events, has_shown, has_earlier, has_later, is_full;
 
 static void reach(uint64_t cycle)
 {
     if (window.is_open || !has_events || cycle < window.first || window.first > window.last)
         return;
     window.is_open = true;
-    last_shown = window.first;
     output->open(&npu);
 }
 
@@ -67,6 +66,7 @@ static void run_cycle(const NpuEvent *event)
         signals_after_cycle(&signals, &npu);
         output->cycle(&npu, cycle, &signals);
         last_shown = cycle;
+        has_shown = true;
     }
     if (event && event->type == NPU_EVENT_RESET)
         npu_reset(&npu, cycle);
@@ -175,9 +175,11 @@ int main(int argc, char **argv)
         play(&reader);
         is_written = output->finish();
     }
+    if (!has_later)
+        window.last = last_shown; /* nothing happens after it */
     send_event("window", json_pack("{s:i, s:b, s:I, s:I, s:b, s:b, s:b}", "error",
-                                   is_written ? 0 : errno, "is_open", window.is_open, "first",
-                                   window.first, "last", last_shown, "has_earlier", has_earlier,
+                                   is_written ? 0 : errno, "is_empty", !has_shown, "first",
+                                   window.first, "last", window.last, "has_earlier", has_earlier,
                                    "has_later", has_later || is_full, "is_full", is_full));
     send_reader_error(&reader);
     return fflush(stdout) != 0;

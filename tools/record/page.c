@@ -22,6 +22,10 @@ static signals_t recorded;
 static uint32_t site;
 static uint64_t findings, resets;
 
+/* The last access before the window. It may still be on the bus, and it has the source line. */
+static access_t earlier;
+static bool has_earlier;
+
 /* Returns the number of the signal after these. */
 static uint32_t record_words(uint64_t cycle, uint32_t first, uint32_t *before,
                              const uint32_t *after, uint32_t count)
@@ -81,6 +85,9 @@ static void record_event(const NpuCore *npu, const NpuEvent *event)
 {
     const NpuAccess *access = &event->access;
     const NpuReply *reply = &event->reply;
+    access_t row = {access->cycle, reply->ack,     access->write ? access->value : reply->value,
+                    site,          access->offset, access->write,
+                    reply->hangs};
 
     if (event->type == NPU_EVENT_RESET) {
         if (is_in_window(access->cycle) && resets++ < MOST_RESETS)
@@ -90,10 +97,11 @@ static void record_event(const NpuCore *npu, const NpuEvent *event)
     if (!access->write)
         products_read(npu, access->offset, reply);
     if (is_in_window(access->cycle)) {
-        tables_add_access((access_t){access->cycle, reply->ack,
-                                     access->write ? access->value : reply->value, site,
-                                     access->offset, access->write, reply->hangs});
+        tables_add_access(row);
         send_findings(npu, access);
+    } else {
+        earlier = row;
+        has_earlier = true;
     }
 }
 
@@ -125,6 +133,8 @@ static void record_open(const NpuCore *npu)
     send_event("signal", json_pack("{s:s, s:i}", "name", #name, "words", count));
     EACH_ORIGIN(SEND_SIGNAL, npu->depths)
     EACH_SIGNAL(SEND_SIGNAL, npu->depths)
+    if (has_earlier)
+        tables_add_access(earlier);
     origins_open(npu);
     products_open();
     send_commands(npu, 0); /* those that are running already */

@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     bool is_named;
     bool is_followed; /* both operands have arrived */
+    bool has_unknown; /* a sum was read that is of no known block */
     uint64_t cycle, results;
     int m, n, k;
 } product_t;
@@ -48,10 +49,11 @@ void products_end(void)
 
     if (!product.is_named || !window.is_open || sent++ > MOST_PRODUCTS)
         return;
-    send_event("product", json_pack("{s:I, s:i, s:i, s:i, s:s%, s:s%, s:I, s:b}", "cycle",
-                                    product.cycle, "m", product.m, "n", product.n, "k", product.k,
-                                    "a", a.hex, digits * a.size, "b", b.hex, digits * b.size,
-                                    "results", product.results, "guessed", blocks.guessed));
+    send_event("product",
+               json_pack("{s:I, s:i, s:i, s:i, s:s%, s:s%, s:I, s:b, s:b}", "cycle", product.cycle,
+                         "m", product.m, "n", product.n, "k", product.k, "a", a.hex,
+                         digits * a.size, "b", b.hex, digits * b.size, "results", product.results,
+                         "guessed", blocks.guessed, "has_unknown", product.has_unknown));
 }
 
 void products_begin(const NpuCore *npu, uint64_t cycle, const char *sizes)
@@ -114,6 +116,7 @@ void products_read(const NpuCore *npu, uint32_t offset, const NpuReply *reply)
     sum = blocks.l0c[npu_row_at(offset)];
     column = NPU_ARRAY_SIZE * sum.block + (int)npu_lane_at(offset);
     index = sum.row * product.n + column;
+    product.has_unknown |= !sum.known;
     if (!sum.known || column >= product.n)
         return;
     if (window.is_open) {

@@ -20,7 +20,7 @@ const CHINESE = {
   "Cycle": "周期",
   "Elapsed": "已过周期",
   "Speed": "速度",
-  "{0} cycles/s": "{0} 周期/秒",
+  "{0} cycles/s": "每秒 {0} 个周期",
   "Panels": "切换面板",
   "L0B, registers": "L0B 和寄存器",
   "Matrices": "矩阵",
@@ -28,8 +28,8 @@ const CHINESE = {
   "Timeline": "时间轴",
   "Zoom out": "缩小",
   "Zoom in": "放大",
-  "Earlier": "向前平移",
-  "Later": "向后平移",
+  "Earlier": "向左平移",
+  "Later": "向右平移",
   "All": "全部",
 
   // The list of keys.
@@ -69,6 +69,7 @@ const CHINESE = {
   "cycles {0} to {1}; the CPU stopped at {2}": "周期 {0} 至 {1}，CPU 在周期 {2} 停止",
   "Only a window: {0}": "仅显示一段：{0}",
   "NPU in use: {0}": "NPU 使用区间：{0}",
+  "In this window:": "本段内：",
   "writes": "写入",
   "polls": "轮询",
   "results": "读结果",
@@ -85,13 +86,18 @@ const CHINESE = {
   "{0} in {1}": "{0}，函数 {1}",
   "No source line here": "此处没有对应的源代码行",
   "This trace has no source lines": "这份 trace 没有记录源代码行",
-  "{0} of {1} results read.": "已读出 {0} 个结果，共 {1} 个。",
+  "{0} of {1} results read from L0C.": "已从 L0C 读出 {0} 个结果，共 {1} 个。",
+  "Some reads could not be placed in C.": "有些读出的值无法对应到 C 中的位置。",
+  "C[{0}][{1}] ends as {2}, but should be {3}.": "C[{0}][{1}] 最终为 {2}，应为 {3}。",
   "Equal blocks may be mixed up.": "相同的块可能被标错位置。",
   "Dashed: in a buffer. Solid: in the array.": "虚线：在缓冲区中；实线：在阵列中。",
   "not read yet": "尚未读出",
-  "{0} is not drawn. The limits are 256 each way, and 64 products.": "未绘制 {0}：每一维最多 256，最多绘制 64 个乘积。",
+  "{0} is not drawn: the limit is {1} each way.": "未绘制 {0}：每一维最多 {1}。",
+  "Only the first {0} products are drawn.": "只绘制前 {0} 个乘积。",
+  "The trace does not have these matrices.": "这份 trace 没有记录这些矩阵。",
 
   // What happens in a cycle.
+  "Cycle {0}.": "周期 {0}。",
   "In {0}:": "在 {0} 中：",
   "Reset.": "复位。",
   "offset {0}": "偏移 {0}",
@@ -110,14 +116,25 @@ const CHINESE = {
   "{0} rows": "{0} 行",
   "The bus is idle.": "总线空闲。",
   "The window ends here.": "显示的区间到此结束。",
+  "The run was stopped before the next access.": "运行在下一次访问之前停止。",
   "The NPU is not used after this.": "此后不再使用 NPU。",
 
   // The notices.
+  "Run {0}": "运行 {0}",
   "1 finding": "1 个问题",
   "{0} findings": "{0} 个问题",
   "error": "错误",
   "warning": "警告",
   " (cycle {0})": "（周期 {0}）",
+  " (cycle {0}, before the timeline)": "（周期 {0}，在时间轴之前）",
+  " (cycle {0}, after the timeline)": "（周期 {0}，在时间轴之后）",
+};
+
+// By the `reason` of the JSON report.
+const CHINESE_ENDINGS = {
+  "trap": "CPU 发生了异常，例如访问了无效的地址，或执行了非法指令。",
+  "timeout": "程序没有在限定的时间内结束。",
+  "max-cycles": "程序没有在限定的周期数内结束。",
 };
 
 // The kinds of docs/findings.md, docs/sanitizers.md and docs/diagnosis.md.

@@ -30,6 +30,13 @@ function chooseNext(select, by, wraps) {
   choose(select, select.options[wraps ? next % length : clamp(next, 0, length - 1)].value);
 }
 
+// A presenter's remote control sends these keys. They scroll instead if part of the page is hidden.
+function turnPage(player, by) {
+  const scrollers = [control("runs"), document.documentElement].filter(one => one.scrollHeight > one.clientHeight + 1);
+  scrollers.forEach(one => one.scrollBy(0, 0.8 * by * one.clientHeight));
+  if (scrollers.length === 0) player.step("command", by);
+}
+
 function buttonsOf(player) {
   const { timeline } = player, root = document.documentElement;
   return {
@@ -63,14 +70,14 @@ function keysOf(player, buttons) {
     ArrowRight: event => player.step(event.shiftKey ? "access" : "cycle", 1),
     ArrowLeft: event => player.step(event.shiftKey ? "access" : "cycle", -1),
     "]": step("command", 1), "[": step("command", -1),
-    PageDown: step("command", 1), PageUp: step("command", -1),
+    PageDown: () => turnPage(player, 1), PageUp: () => turnPage(player, -1),
     f: event => player.step("finding", event.shiftKey ? -1 : 1),
     ArrowUp: () => chooseNext(control("speed"), 1), ArrowDown: () => chooseNext(control("speed"), -1),
     v: () => chooseNext(control("panels"), 1, true),
     a: () => focusBuffer("l0a"), b: () => focusBuffer("l0b"), c: () => focusBuffer("l0c"),
     g: () => control("cycle").focus(),
     Escape: () => {
-      control("cycle").value = player.origin + player.position;
+      player.seek(player.position); // forgets a cycle that was being typed
       document.activeElement.blur();
     },
   };

@@ -2,12 +2,12 @@
 // Starts the page.
 
 const FIRST_SPEED = 3;
-// By the number of runs. In a smaller window, the panels are stacked and the page scrolls.
-const WIDTH_TO_FIT = { 1: 1150, 2: 1000, 3: 1000, 4: 1200 }, HEIGHT_TO_FIT = 560;
+// By the number of runs. In a narrower window, the panels are stacked and the page scrolls.
+const WIDTH_TO_FIT = { 1: 1150, 2: 1000, 3: 1000, 4: 1200 };
 
 function chooseLayout(runCount) {
   const root = document.documentElement;
-  const fits = window.innerWidth >= WIDTH_TO_FIT[runCount] && window.innerHeight >= HEIGHT_TO_FIT;
+  const fits = window.innerWidth >= WIDTH_TO_FIT[runCount];
   root.dataset.layout = !fits ? "stacked" : runCount === 1 ? "single" : "columns";
   root.style.setProperty("--transport-height", `${document.querySelector(".transport").offsetHeight}px`);
 }
@@ -15,7 +15,7 @@ function chooseLayout(runCount) {
 function fitControls(runs, player) {
   const panels = control("panels");
   if (runs.length === 1) panels.querySelector("[value=others]").remove();
-  if (!runs.some(run => run.products.length)) panels.querySelector("[value=matrices]").remove();
+  if (!runs.some(run => run.hasMatrices)) panels.querySelector("[value=matrices]").remove();
   panels.hidden = panels.options.length === 1;
   if (runs.length > 1) control("cycle-label").dataset.text = "Elapsed";
   control("cycle").style.setProperty("--digits", Math.max(String(player.origin + player.last).length, 5));

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 // The whole matrices, with the blocks that are in the NPU.
 
+const MOST_SIZE = 256, MOST_PRODUCTS = 64; // as in tools/record/products.c
+
 // Joins boxes [row, column, rows, columns] that lie directly below one another.
 function joined(boxes) {
   const result = [];
@@ -32,6 +34,22 @@ function resultsAt({ m, n, results }, cycle) {
     c[results.index[i]] = results.value[i];
   }
   return c;
+}
+
+function whyNotDrawn({ products }, product) {
+  const sizes = [product.m, product.n, product.k];
+  if (products.indexOf(product) >= MOST_PRODUCTS) return translated("Only the first {0} products are drawn.", MOST_PRODUCTS);
+  if (Math.max(...sizes) <= MOST_SIZE) return translated("The trace does not have these matrices.");
+  return translated("{0} is not drawn: the limit is {1} each way.", sizes.join("×"), MOST_SIZE);
+}
+
+// A result has no place if it is a sum of blocks that are not in A and B.
+function progressOf(product, c) {
+  const read = c.reduce((count, value) => count + (value !== null), 0);
+  product.hasUnplaced ??= product.hasUnknown && new Set(product.results.index).size < c.length;
+  return sentences([translated("{0} of {1} results read from L0C.", read, c.length),
+    product.hasUnplaced && translated("Some reads could not be placed in C."),
+    product.guessed && translated("Equal blocks may be mixed up.")]);
 }
 
 function shapesOf({ m, n, k, a, b, results }) {
@@ -119,19 +137,35 @@ class MatrixDrawing {
 
   // The numbers come last, so that no outline covers a minus sign.
   draw(context, product, c, theme) {
-    const blocks = blocksAt(this.run, this.cycle);
-    const wrong = product === this.run.products.at(-1) ? this.run.outcome?.wrong : null;
+    const blocks = blocksAt(this.run, this.cycle), { wrong } = this;
     this.prepare(product, context, theme);
     for (const matrix of this.drawn) {
       const { name } = matrix, { pointed } = this;
       drawFrame(context, matrix, theme);
       blocks[name].forEach((boxes, solid) => boxes.forEach(
         box => drawBox(context, matrix, box, theme[name.toLowerCase()], solid)));
-      if (name === "C" && wrong?.length) drawBox(context, matrix, [...wrong, 1, 1], theme.bad, true);
+      if (name === "C" && wrong) drawBox(context, matrix, [wrong[0], wrong[1], 1, 1], theme.bad, true);
       if (name === pointed?.name) drawBox(context, matrix, [pointed.i, pointed.j, 1, 1], theme.soft, true);
       if (name === "C") drawValues(context, matrix, c, theme);
     }
-    context.drawImage(this.operands, 0, 0, this.canvas.clientWidth, this.canvas.clientHeight);
+    context.resetTransform();
+    context.drawImage(this.operands, 0, 0);
+  }
+
+  // The row, column, value and right value of the first wrong element, or null.
+  get wrong() {
+    const { outcome, products } = this.run;
+    return this.product === products.at(-1) && outcome?.wrong.length ? outcome.wrong : null;
+  }
+
+  readout(c) {
+    const { pointed, product, wrong } = this;
+    if (pointed) {
+      const value = { A: product.a, B: product.b, C: c }[pointed.name][pointed.index];
+      return `${pointed.name}[${pointed.i}][${pointed.j}] = ${value ?? translated("not read yet")}`;
+    }
+    return wrong ? translated("C[{0}][{1}] ends as {2}, but should be {3}.", ...wrong.map(String))
+      : translated("Dashed: in a buffer. Solid: in the array.");
   }
 
   showCaptions(progress, readout) {
@@ -148,19 +182,12 @@ class MatrixDrawing {
     if (!product.a.length) {
       this.drawn = [];
       this.key = null;
-      this.showCaptions(translated("{0} is not drawn. The limits are 256 each way, and 64 products.",
-        [product.m, product.n, product.k].join("×")), "");
+      this.showCaptions(whyNotDrawn(this.run, product), "");
       contextOf(this.canvas);
       return;
     }
-    const c = resultsAt(product, cycle), { pointed } = this;
-    const read = c.reduce((count, value) => count + (value !== null), 0);
-    const value = pointed && { A: product.a, B: product.b, C: c }[pointed.name][pointed.index];
-    this.showCaptions(
-      sentences([translated("{0} of {1} results read.", read, c.length),
-        product.guessed && translated("Equal blocks may be mixed up.")]),
-      pointed ? `${pointed.name}[${pointed.i}][${pointed.j}] = ${value ?? translated("not read yet")}`
-        : translated("Dashed: in a buffer. Solid: in the array."));
+    const c = resultsAt(product, cycle);
+    this.showCaptions(progressOf(product, c), this.readout(c));
     if (this.canvas.clientHeight) this.draw(contextOf(this.canvas), product, c, theme);
   }
 }

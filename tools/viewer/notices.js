@@ -2,41 +2,41 @@
 // What went wrong in the runs: findings, the cause of a wrong product, and a trap or a time-out.
 // Each is a notice, with a place on the timeline.
 
-// The details come from the run, in English. In Chinese, a general explanation comes before them.
-const explained = (kind, details) =>
-  [isChinese() && CHINESE_KINDS[kind], details].filter(Boolean).join("\n");
+const OUTSIDE = { before: " (cycle {0}, before the timeline)", after: " (cycle {0}, after the timeline)" };
 
+// The details come from the run, in English. In Chinese, a general explanation comes before them.
 function findingNotice(run, { cycle, kind, level, count, source, what, board, remedy }) {
-  const position = run.positionOf(cycle);
+  const place = run.placeOf(cycle), chinese = CHINESE_KINDS[kind];
   return {
-    run, position, cycle, level, kind, count,
-    source: source ?? (run.start + position === cycle ? run.sourceAt(position)?.source : null),
-    title: () => `${translated(level)}: ${kind}`,
-    text: () => explained(kind, isChinese() && CHINESE_KINDS[kind] ? what : `${what} ${board} ${remedy}`),
+    run, ...place, cycle, level, kind, count,
+    source: source ?? (place.outside ? null : run.sourceAt(place.position)?.blamed),
+    title: () => translated("{0}: {1}", translated(level), kind),
+    paragraphs: () => isChinese() && chinese ? [chinese, what] : [`${what} ${board} ${remedy}`],
   };
 }
 
 function endingNotice(run) {
-  const { cycle, message, diagnosis, cause, cause_source, cause_cycle } = run.outcome;
-  const isNew = cause && !message?.includes(cause);
+  const { reason, message, diagnosis, cause, source, cause_cycle } = run.outcome;
+  const cycle = cause_cycle ?? run.outcome.cycle;
+  const chinese = CHINESE_KINDS[diagnosis] ?? CHINESE_ENDINGS[reason];
   return {
-    run, position: run.positionOf(cause_cycle ?? cycle), cycle: cause_cycle, level: "error",
-    kind: "ending", source: cause_source,
+    run, ...run.placeOf(cycle), cycle, level: "error", kind: "ending", source,
+    hidesCycle: diagnosis && cause_cycle === null, // the end of the run is not when the cause was
     title: () => diagnosis ? translated("{0}: {1}", endingOf(run), diagnosis) : endingOf(run),
-    text: () => explained(diagnosis, [isNew && cause, message].filter(Boolean).join("\n")),
+    paragraphs: () => [isChinese() && chinese, !message?.includes(cause) && cause, message].filter(Boolean),
   };
 }
 
-// In order of position. A run that an error stopped needs no notice besides that error's.
+// In order of time. A run that an error stopped needs no notice besides that error's.
 function noticesOf(run) {
   const { outcome, findings } = run;
   const isExplained = outcome?.reason === "misuse" && hasErrors(run);
   const hasEnding = outcome?.status && (outcome.message || outcome.cause) && !isExplained;
   return [...findings.map(finding => findingNotice(run, finding)), ...hasEnding ? [endingNotice(run)] : []]
-    .sort((p, q) => p.position - q.position);
+    .sort((p, q) => p.cycle - q.cycle);
 }
 
-// The notices of one kind at one source line, with how often that happened.
+// The notices of one kind at one source line. The count is the whole run's, if the trace has it.
 function groupsOf(run) {
   const groups = new Map();
   for (const notice of run.notices) {
@@ -44,16 +44,17 @@ function groupsOf(run) {
     if (!groups.has(key)) groups.set(key, []);
     groups.get(key).push(notice);
   }
-  return [...groups.values()].map(notices => {
-    const inWholeRun = notices.reduce((sum, notice) => sum + (notice.count ?? 0), 0);
-    return { notices, count: run.isCut || !inWholeRun ? notices.length : inWholeRun };
+  return [...groups.values()].map(all => {
+    const onTimeline = all.filter(notice => !notice.outside);
+    const count = all.reduce((sum, notice) => sum + (notice.count ?? 0), 0) || all.length;
+    return { all, count, visited: onTimeline.length ? onTimeline : all };
   });
 }
 
 class NoticeList {
   constructor(runs, goTo) {
-    const isEnding = group => group.notices[0].kind === "ending";
-    this.isCompared = runs.length > 1;
+    const isEnding = group => group.all[0].kind === "ending";
+    this.runs = runs;
     this.all = runs.flatMap(run => run.notices).sort((p, q) => p.position - q.position);
     this.groups = runs.flatMap(groupsOf).sort((p, q) => isEnding(q) - isEnding(p));
     this.count = runs.reduce((sum, run) => sum + Math.max(run.findingCount,
@@ -63,33 +64,51 @@ class NoticeList {
       group.button = add(control("notice-list"), "button");
       // A second click goes to the next time that it happened.
       group.button.addEventListener("click", () => {
-        const { notices } = group, isThere = this.shown.position === this.position;
-        this.chosen = notices[isThere ? (notices.indexOf(this.shown) + 1) % notices.length : 0];
+        const here = group.visited.findIndex(one => one.position === this.position && this.shown.includes(one));
+        this.chosen = group.visited[(here + 1) % group.visited.length];
         goTo(this.chosen.position);
       });
     }
   }
 
   nameOf({ run, source, title }, placeOf) {
-    return [this.isCompared && run.name, source && placeOf(source), title()].filter(Boolean).join(": ");
+    const runName = this.runs.length > 1 && translated("Run {0}", this.runs.indexOf(run) + 1);
+    return [runName, source && placeOf(source), title()].filter(Boolean)
+      .reduce((start, part) => translated("{0}: {1}", start, part));
   }
 
-  // A notice stays until the next one is reached.
+  // The notices of a cycle stay until the next ones are reached.
+  noticesAt(position) {
+    if (this.chosen?.position !== position) this.chosen = null;
+    if (this.chosen) return [this.chosen];
+    const reached = this.all.filter(notice => notice.position <= position);
+    const last = reached.findLast(notice => notice.position === position && !notice.outside) ?? reached.at(-1);
+    if (!last) return [this.groups[0].visited[0]];
+    return last.outside ? [last] : reached.filter(notice => notice.position === last.position && !notice.outside);
+  }
+
+  fill(notices) {
+    setText(control("finding-count"), "▲ " + translated(this.count > 1 ? "{0} findings" : "1 finding", this.count));
+    for (const { all, count, button } of this.groups) {
+      setText(button, this.nameOf(all[0], fileName) + (count > 1 ? ` ×${grouped(count)}` : ""));
+      button.setAttribute("aria-current", notices.some(notice => all.includes(notice)));
+    }
+    const current = control("notice-list").querySelector("[aria-current=true]");
+    if (!this.chosen) control("notice-list").scrollTop = current.offsetTop;
+    control("notice").replaceChildren();
+    for (const notice of notices) {
+      const when = notice.hidesCycle ? "" : translated(OUTSIDE[notice.outside] ?? " (cycle {0})", notice.cycle);
+      add(control("notice"), "b", "", this.nameOf(notice, source => source) + when);
+      notice.paragraphs().forEach(text => add(control("notice"), "p", "", text));
+    }
+  }
+
   show(position) {
     if (!this.all.length) return;
-    if (this.chosen?.position !== position) this.chosen = null;
-    const shown = this.shown = this.chosen ?? this.all.findLast(notice => notice.position <= position)
-      ?? this.groups[0].notices[0];
-    this.position = position;
-    setText(control("finding-count"), "▲ " + translated(this.count > 1 ? "{0} findings" : "1 finding", this.count));
-    for (const { notices, count, button } of this.groups) {
-      setText(button, this.nameOf(notices[0], fileName) + (count > 1 ? ` ×${grouped(count)}` : ""));
-      button.setAttribute("aria-current", notices.includes(shown));
-    }
-    const [title, text] = control("notice").children;
-    const when = shown.cycle === null ? "" : translated(" (cycle {0})", shown.cycle);
-    setText(title, this.nameOf(shown, source => source) + when);
-    setText(text, shown.text());
-    control("notice").classList.toggle("present", shown.position === position);
+    const shown = this.noticesAt(position);
+    const isSame = this.wasChinese === isChinese() && shown.length === this.shown.length && shown[0] === this.shown[0];
+    if (!isSame) this.fill(shown);
+    Object.assign(this, { position, shown, wasChinese: isChinese() });
+    control("notice").classList.toggle("present", shown[0].position === position && !shown[0].outside);
   }
 }

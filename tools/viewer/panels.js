@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 // All the panels of one run, and the sentences that say what happens in a cycle.
 
+const STOPPED_RUNS = ["misuse", "trap", "timeout", "max-cycles", "rtl-mismatch", "interrupted"];
+
 const isWithin = (offset, base, bytes) => offset >= base && offset < base + bytes;
 
 function describeAccess({ offset, value, write, hangs, answered }, depths) {
@@ -29,16 +31,23 @@ function describeEngines(run, cycle) {
   ];
 }
 
-// Three parts: the regions, the engines and the bus.
-function describeCycle(run, cycle) {
+function describeLastCycle({ hasLater, outcome }) {
+  if (hasLater) return translated("The window ends here.");
+  const wasStopped = outcome && STOPPED_RUNS.includes(outcome.reason);
+  return translated(wasStopped ? "The run was stopped before the next access." : "The NPU is not used after this.");
+}
+
+// Three parts: where the run is, the engines and the bus.
+function describeCycle(run, cycle, isCompared) {
   const regions = run.regions.filter(region => region.from <= cycle && cycle < region.to);
   const access = run.accessAt(cycle), isLast = cycle === run.length - 1;
   return [
-    [regions.length && translated("In {0}:", regions.map(region => region.name).join(" › "))],
+    [isCompared && translated("Cycle {0}.", run.start + cycle),
+      regions.length && translated("In {0}:", regions.map(region => region.name).join(" › "))],
     describeEngines(run, cycle),
     [run.resets.includes(cycle) && translated("Reset."),
       access ? describeAccess(access, run.depths) : !isLast && translated("The bus is idle."),
-      isLast && translated(run.isCut ? "The window ends here." : "The NPU is not used after this.")],
+      isLast && describeLastCycle(run)],
   ].map(sentences);
 }
 
@@ -49,19 +58,19 @@ function widestInL0c(run) {
 }
 
 class RunPanels {
-  constructor(run, parent) {
+  constructor(run, parent, isCompared) {
     const section = parent.appendChild(control("run-template").content.firstElementChild.cloneNode(true));
     const part = selector => section.querySelector(selector);
-    Object.assign(this, { run, doing: part(".doing") });
-    section.classList.toggle("unnamed", run.products.length === 0);
-    part(".matrices").hidden = run.products.length === 0;
+    Object.assign(this, { run, isCompared, doing: part(".doing") });
+    section.classList.toggle("unnamed", !run.hasMatrices);
+    part(".matrices").hidden = !run.hasMatrices;
     this.summary = new Summary(part(".heading"), run);
     this.l0a = new BufferTable(part(".l0a"), run.depths.l0a, L0A, 1, 4);
     this.l0b = new BufferTable(part(".l0b"), run.depths.l0b, L0B, 1, 4);
     this.l0c = new BufferTable(part(".l0c"), run.depths.l0c, L0C, 4, widestInL0c(run));
     this.array = new ArrayDrawing(part(".array"));
     this.source = new SourcePanel(part(".source"));
-    this.matrices = run.products.length ? new MatrixDrawing(part(".matrices"), run) : null;
+    this.matrices = run.hasMatrices ? new MatrixDrawing(part(".matrices"), run) : null;
     this.registers = ["BUSY", "DONE", ...REGISTER_NAMES.slice(2)].map(name => {
       add(part("dl"), "dt", "", name);
       return add(part("dl"), "dd", name);
@@ -96,7 +105,7 @@ class RunPanels {
     this.showRegisters(cycle);
     this.array.show(this.run, cycle);
     this.source.show(this.run, cycle, this.run.accessAt(cycle) !== null);
-    describeCycle(this.run, cycle).forEach((text, i) => setText(this.doing.children[i], text));
+    describeCycle(this.run, cycle, this.isCompared).forEach((text, i) => setText(this.doing.children[i], text));
   }
 
   // These need to know their sizes, so they come after the text of all runs.

@@ -10,7 +10,7 @@ class Player {
   constructor(runs) {
     const goTo = position => this.goTo(position);
     this.runs = runs;
-    this.panels = runs.map(run => new RunPanels(run, control("runs")));
+    this.panels = runs.map(run => new RunPanels(run, control("runs"), runs.length > 1));
     this.notices = new NoticeList(runs, goTo);
     this.timeline = new Timeline(control("timeline"), runs, goTo, () => this.draw());
     this.last = this.timeline.length - 1;
@@ -23,7 +23,6 @@ class Player {
     const theme = currentTheme();
     setText(control("play"), translated(this.playing ? "Pause" : "Play"));
     control("scrub").value = this.position;
-    if (document.activeElement !== control("cycle")) control("cycle").value = this.origin + this.position;
     this.notices.show(this.position);
     this.panels.forEach(panels => panels.showText(this.position));
     this.timeline.show(this.position, theme);
@@ -44,6 +43,7 @@ class Player {
 
   seek(position) {
     this.position = clamp(Math.floor(position), 0, this.last);
+    control("cycle").value = this.origin + this.position;
     this.timeline.reveal(this.position);
     this.draw(true);
     this.updateAddress();

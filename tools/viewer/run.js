@@ -51,9 +51,11 @@ class Run {
   constructor(recorded) {
     Object.assign(this, recorded);
     const { cycle, ack, offset, write } = this.accesses;
-    const accesses = wanted => ({
-      from: cycle.filter((_, i) => wanted(i)), to: ack.filter((_, i) => wanted(i)),
-    });
+    // The first access may be from before the window. It is there for its source line.
+    const accesses = isOfLane => {
+      const wanted = (_, i) => ack[i] >= 0 && isOfLane(i);
+      return { from: cycle.filter(wanted), to: ack.filter(wanted) };
+    };
     this.lanes = {
       writes: accesses(i => write[i]),
       polls: accesses(i => !write[i] && offset[i] === STATUS),
@@ -62,17 +64,21 @@ class Run {
       TMUL: { from: this.tmuls.cycle, to: this.tmuls.last_busy },
     };
     this.sourceOfSite = new Map(this.sources.flatMap(source => source.sites.map(site => [site, source])));
+    this.hasMatrices = this.products.some(product => product.a.length);
     this.notices = noticesOf(this);
+    this.marks = this.notices.filter(notice => !notice.outside);
     this.stops = {
       access: cycle,
       command: Float64Array.from([...this.ldtiles.cycle, ...this.tmuls.cycle]).sort(),
-      finding: Float64Array.from(this.notices, notice => notice.position),
+      finding: Float64Array.from(this.marks, notice => notice.position),
     };
   }
 
-  // The nearest place in the window to a cycle of the whole run.
-  positionOf(cycle) {
-    return clamp(cycle - this.start, 0, this.length - 1);
+  // The nearest position to a cycle of the whole run, and the side if it is not on the timeline.
+  placeOf(cycle) {
+    const position = clamp(cycle - this.start, 0, this.length - 1);
+    const beyond = cycle - this.start - position;
+    return { position, outside: beyond < 0 ? "before" : beyond > 0 ? "after" : null };
   }
 
   value(name, cycle, index = 0) {

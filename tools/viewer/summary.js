@@ -13,6 +13,8 @@ const COUNTED = {
   run: "{0} cycles", call: "{0} cycles in the call", sample: "{0} cycles for the first sample",
 };
 
+const CYCLES_TO_FIRST_ROW = 2; // from the write that starts a TMUL
+
 const hasErrors = run => run.findings.some(finding => finding.level === "error");
 
 function endingOf(run) {
@@ -36,7 +38,9 @@ function extentOf({ start, length, isCut, outcome }) {
 function arrayUseOf({ tmuls, isCut, outcome, length }) {
   const isWhole = outcome && !isCut;
   const cycles = !isWhole ? length : outcome.counted === "sample" ? outcome.cycle : outcome.cycles;
-  return tmuls.rows.reduce((sum, rows) => sum + rows, 0) / Math.max(cycles, 1);
+  const inWindow = cycle => clamp(cycle + CYCLES_TO_FIRST_ROW, 0, length);
+  const rows = tmuls.cycle.reduce((sum, cycle, i) => sum + inWindow(cycle + tmuls.rows[i]) - inWindow(cycle), 0);
+  return rows / Math.max(cycles, 1);
 }
 
 class Summary {
@@ -51,6 +55,7 @@ class Summary {
     };
     Object.assign(this, { heading, run });
     heading.querySelector("h1").textContent = run.name;
+    if (run.isCut) add(totals, "span").dataset.text = "In this window:";
     this.counts = Object.entries(run.lanes).map(([name, lane]) => {
       const final = grouped(lane.from.length), total = addTotal(name, final);
       const now = add(total, "span", "now");
@@ -71,6 +76,9 @@ class Summary {
     setText(this.heading.querySelector(".outcome"),
       outcome ? translated("{0}: {1}", endingOf(this.run), cycles) : endingOf(this.run));
     setText(this.heading.querySelector(".extent"), extentOf(this.run));
+    const { products, hasMatrices } = this.run;
+    setText(this.heading.querySelector(".not-drawn"),
+      products.length && !hasMatrices ? whyNotDrawn(this.run, products[0]) : "");
     this.counts.forEach(show => show(cycle));
   }
 }

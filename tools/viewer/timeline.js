@@ -104,7 +104,7 @@ class Timeline {
   drawNotices(context, run, top, bottom, theme) {
     const height = 0.8 * theme.rem;
     context.fillStyle = context.strokeStyle = theme.bad;
-    for (const { position, level } of run.notices) {
+    for (const { position, level } of run.marks) {
       const x = this.xOf(position + 0.5);
       const mark = new Path2D(`M${x} ${top}l6 ${height}h-12z`);
       context.fillRect(x - 0.5, top + height, 1, bottom - top - height);
@@ -128,48 +128,47 @@ class Timeline {
     }
   }
 
-  // A band has a line for its run's name if there is no room beside it, one for regions, and lanes.
+  // One run has a label for each lane. Several have one each, which is only a number if room is short.
+  chooseLabels(widthOf) {
+    if (this.runs.length === 1) return Object.keys(LANE_COLOURS).map(name => translated(name));
+    const named = this.runs.map((run, i) => `${i + 1}. ${run.name}`);
+    return widthOf(named) < this.canvas.clientWidth / 5 ? named : this.runs.map((_, i) => String(i + 1));
+  }
+
+  // A band has a line for regions, and then its lanes.
   measureBands(context, theme) {
-    const isCompared = this.runs.length > 1;
-    const labels = isCompared ? this.runs.map(run => run.name) : Object.keys(LANE_COLOURS).map(n => translated(n));
-    const labelWidth = Math.max(...labels.map(label => context.measureText(label).width)) + theme.rem;
-    const namesAbove = isCompared && labelWidth > this.canvas.clientWidth / 4;
-    const line = 1.1 * theme.rem;
-    this.left = namesAbove ? 6 : labelWidth;
+    const isCompared = this.runs.length > 1, line = 1.1 * theme.rem;
+    const widthOf = labels => Math.max(...labels.map(label => context.measureText(label).width));
+    this.labels = this.chooseLabels(widthOf);
+    this.left = widthOf(this.labels) + theme.rem;
     this.width = this.canvas.clientWidth - this.left - 6;
     this.band = {
-      name: namesAbove ? line : 0,
       regions: !isCompared || this.runs.some(run => run.regions.length) ? line : 0,
       lane: isCompared ? line / Math.max(this.runs.length, 2.2) : line,
       gap: isCompared ? 0.3 * theme.rem : 0,
     };
-    const { name, regions, lane, gap } = this.band;
-    return name + regions + Object.keys(LANE_COLOURS).length * lane + gap;
+    const { regions, lane, gap } = this.band;
+    return regions + Object.keys(LANE_COLOURS).length * lane + gap;
   }
 
   drawLabels(context, run, top, theme) {
-    const { name, regions, lane } = this.band;
-    context.textAlign = name ? "left" : "right";
-    context.fillStyle = theme.ink;
-    if (name) {
-      context.fillText(run.name, this.left, top + name / 2, this.width);
-    } else if (this.runs.length > 1) {
-      context.fillText(run.name, this.left - 10, top + regions + 2.5 * lane);
-    } else {
-      Object.entries(LANE_COLOURS).forEach(([label, colour], i) => {
-        context.fillStyle = theme[colour];
-        context.fillText(translated(label), this.left - 10, top + regions + (i + 0.45) * lane);
-      });
-    }
+    const { regions, lane } = this.band;
+    const draw = (label, colour, lanesDown) => {
+      context.fillStyle = theme[colour];
+      context.fillText(label, this.left - 10, top + regions + lanesDown * lane);
+    };
+    context.textAlign = "right";
+    if (this.runs.length > 1) draw(this.labels[this.runs.indexOf(run)], "ink", 2.5);
+    else Object.values(LANE_COLOURS).forEach((colour, i) => draw(this.labels[i], colour, i + 0.45));
   }
 
   drawBand(context, run, top, theme) {
-    const { name, regions, lane: pitch } = this.band;
-    const lanes = Object.entries(run.lanes), lanesTop = top + name + regions;
+    const { regions, lane: pitch } = this.band;
+    const lanes = Object.entries(run.lanes), lanesTop = top + regions;
     const bottom = lanesTop + lanes.length * pitch, height = Math.ceil(0.85 * pitch);
     context.save();
     context.clip(new Path2D(`M${this.left - 6} 0h${this.width + 12}V${bottom}H${this.left - 6}z`));
-    if (regions) this.drawRegions(context, run, top + name, regions - 2, theme);
+    if (regions) this.drawRegions(context, run, top, regions - 2, theme);
     lanes.forEach(([label, lane], i) => {
       const y = lanesTop + i * pitch;
       context.fillStyle = theme.page;
@@ -177,7 +176,7 @@ class Timeline {
       context.fillStyle = theme[LANE_COLOURS[label]];
       this.drawLane(context, lane, y, height);
     });
-    this.drawNotices(context, run, top + name, bottom, theme);
+    this.drawNotices(context, run, top, bottom, theme);
     context.restore();
   }
 

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..report import Failure, Report
+from ..report import Failure, Report, say
 from ..settings import Setup
 from ..view.relay import traced
 from .arguments import LAST_CYCLE, Parser, add_depths, given_depths, integer, setup_of
@@ -57,6 +57,8 @@ def live_view(arguments: Namespace, setup: Setup, title: str) -> "LiveView | Non
     """What --view asks for, if it can show this run."""
     window = _window_of(arguments)
     if not arguments.view:
+        if window != (None, None):
+            say("warning: --from and --to have no effect without --view")
         return None
     if setup.machine.rtl and setup.machine.rtl.check != "exact":
         raise Failure("usage", "--view shows the model, so it needs --rtl-check exact; try --wave")

@@ -13,7 +13,7 @@ from ..emulator import console, qemu
 from ..emulator.command_line import Program
 from ..profile.counts import Recording
 from ..report import (FAILED, LAST_GUEST_STATUS, LIMIT, MISUSE, OK, RTL_MISMATCH, TRAP, Ending,
-                      Failure, Json, Report, say)
+                      Failure, Json, Report, TracedRun, say)
 from ..rtl.differences import describe_difference, difference_json, show_leads
 from ..settings import Machine, Setup
 from . import traps
@@ -163,8 +163,10 @@ class Outcome:
 
     def add_sources(self, report: Report) -> None:
         if self._setup.probes.trace_sites:
-            report.traced_cycles = self.totals.get("cycles", 0)
-            report.traced_sources = sources_of(self._sites, self._elf) if self._elf else []
+            report.traced = TracedRun(
+                self.totals.get("cycles", 0),
+                sources_of(self._sites, self._elf) if self._elf else [],
+                self.last_place().get("source") if self.ending.status in (TRAP, LIMIT) else None)
 
     def fill(self, report: Report) -> None:
         """Says how the run ended, and puts that in the report."""

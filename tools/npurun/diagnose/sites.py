@@ -3,6 +3,7 @@
 
 import functools
 import itertools
+import time
 from pathlib import Path
 
 from .. import paths
@@ -26,9 +27,10 @@ def _shown_frame(stack: Stack) -> Frame | None:
 
 
 def _lines_of(file: Path, built_at: float) -> list[str]:
-    """Nothing if the file is gone, or was edited after the program was built."""
+    """Nothing if the file is gone, or was edited after the program was built. A time in the
+    future is from another machine's clock, and not from an edit."""
     try:
-        if not file.is_file() or file.stat().st_mtime > built_at:
+        if not file.is_file() or built_at < file.stat().st_mtime <= time.time():
             return []
         with open(file, "rb") as stream:
             return [line[:LONGEST_LINE].rstrip() for line in text.lines(stream, 1 << 20)]
@@ -37,22 +39,23 @@ def _lines_of(file: Path, built_at: float) -> list[str]:
 
 
 def sources_of(sites: list[Site], elf: Path) -> list[Json]:
-    """Each source line once, with its text and the numbers of its sites."""
+    """Each source line, with its text, the numbers of its sites, and the line that a finding
+    there would name: in a library, that is the user's call."""
     symbols, built_at = symbols_of(elf), elf.stat().st_mtime
     symbols.look_up([site.cpu for site in sites])
-    numbers: dict[Frame, list[int]] = {}
+    numbers: dict[tuple[Frame, str | None], list[int]] = {}
     for site in sites:
-        if frame := _shown_frame(symbols.stack(site.cpu)):
-            numbers.setdefault(frame, []).append(site.number)
+        if frame := _shown_frame(stack := symbols.stack(site.cpu)):
+            numbers.setdefault((frame, stack.source), []).append(site.number)
 
     lines_of = functools.cache(_lines_of)
     sources = []
-    for frame, its_sites in numbers.items():
+    for (frame, blamed), its_sites in numbers.items():
         line = int(str(frame.source).rpartition(":")[2])
         first = max(line - LINES_AROUND, 1)
         # The project's own code is built again whenever it changes.
         lines = lines_of(Path(str(frame.file)), built_at if frame.users else float("inf"))
-        sources.append({"source": frame.source, "function": frame.function, "sites": its_sites,
-                        "first_line": first,
+        sources.append({"source": frame.source, "function": frame.function, "blamed": blamed,
+                        "sites": its_sites, "first_line": first,
                         "text": list(itertools.islice(lines, first - 1, line + LINES_AROUND))})
     return sources

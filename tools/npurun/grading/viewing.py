@@ -26,7 +26,7 @@ def add_trace_notes(result: Result, verdict: Verdict, report: Report) -> None:
     report.status, report.reason, report.message = verdict.ending
     report.counters, report.findings = verdict.counters, verdict.outcome.findings
     report.extra.update(diagnosis=diagnosis, first_wrong=verdict.first_wrong)
-    report.traced_cycles = verdict.outcome.totals.get("cycles", 0)
+    report.traced.cycles = verdict.outcome.totals.get("cycles", 0)
 
 
 def view_case(submission: Submission, results: list[Result], seed: int, view: "LiveView") -> None:

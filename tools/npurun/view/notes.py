@@ -14,12 +14,13 @@ LONGEST_NOTE = 1 << 20
 
 # The keys of each note, and their types. A note that does not fit is only a comment.
 KEYS: dict[str, dict[str, Any]] = {
-    "source": {"source": str, "function": str, "sites": [int], "first_line": int, "text": [str]},
+    "source": {"source": str, "function": str, "blamed": str, "sites": [int], "first_line": int,
+               "text": [str]},
     "finding": {"kind": str, "level": str, "count": int, "source": str | None,
                 "what": str, "board": str, "remedy": str},
     "outcome": {"status": int, "reason": str, "message": str | None, "cycles": int,
                 "counted": str, "diagnosis": str | None, "cause": str | None,
-                "cause_source": str | None, "cause_cycle": int | None, "wrong": [int]},
+                "source": str | None, "cause_cycle": int | None, "wrong": [int]},
 }
 
 
@@ -34,15 +35,16 @@ def _outcome(report: Report) -> Json:
     cycles = report.counters.get("cycles", 0)
     part = "sample" if "samples" in report.extra else "call"
     return {"status": report.status, "reason": report.reason, "message": report.message,
-            "cycles": cycles, "counted": "run" if cycles == report.traced_cycles else part,
+            "cycles": cycles, "counted": "run" if cycles == report.traced.cycles else part,
             "diagnosis": diagnosis.get("kind"), "cause": diagnosis.get("message"),
-            "cause_source": diagnosis.get("source"), "cause_cycle": diagnosis.get("cycle"),
-            "wrong": [wrong["row"], wrong["column"]] if wrong else []}
+            "source": diagnosis.get("source") or report.traced.stopped_at,
+            "cause_cycle": diagnosis.get("cycle"),
+            "wrong": [wrong[key] for key in ("row", "column", "actual", "expected") if wrong]}
 
 
 def closing_notes(report: Report) -> str:
-    end = report.traced_cycles
-    notes = [*((end, "source", source) for source in report.traced_sources),
+    end = report.traced.cycles
+    notes = [*((end, "source", source) for source in report.traced.sources),
              *((finding["cycle"], "finding", finding) for finding in report.findings),
              (end, "outcome", _outcome(report))]
     return "".join(f"#@ {cycle} {word} "

@@ -54,7 +54,7 @@ def _products(recording: Recording, columns: Columns) -> list[Json]:
         own, results = results[:product.results], results[product.results:]
         products.append({
             "cycle": product.cycle - start, "m": product.m, "n": product.n, "k": product.k,
-            "guessed": product.guessed,
+            "guessed": product.guessed, "hasUnknown": product.has_unknown,
             "a": columns.words(np.frombuffer(bytes.fromhex(product.a), np.int8)),
             "b": columns.words(np.frombuffer(bytes.fromhex(product.b), np.int8)),
             "results": _table({name: own[name] for name in own.dtype.names or ()}, start, columns)})
@@ -62,14 +62,11 @@ def _products(recording: Recording, columns: Columns) -> list[Json]:
 
 
 def _findings(recording: Recording) -> list[Json]:
-    """Those that the model raises again, and those that only the running program could raise."""
-    window = recording.window
+    """Those that the model raises again in the window, and the run's own, wherever they are."""
     found = {(one.cycle, one.kind): {"cycle": one.cycle, "kind": one.kind, "level": one.level,
                                      "what": one.what, "board": one.board, "remedy": one.remedy}
              for one in recording.all(events.Finding)}
-    found.update({(one["cycle"], one["kind"]): one for one in recording.notes.by_word["finding"]
-                  if (one["cycle"] >= window.first or not window.has_earlier)
-                  and (one["cycle"] <= window.last or not window.has_later)})
+    found.update({(one["cycle"], one["kind"]): one for one in recording.notes.by_word["finding"]})
     return [found[key] for key in sorted(found)]
 
 
@@ -83,7 +80,7 @@ def _run(recording: Recording, columns: Columns) -> Json:
     accesses = accesses[accesses["cycle"] <= window.last]
     return {
         "name": recording.name, "start": start, "length": window.last - start + 1,
-        "isCut": window.has_earlier or window.has_later,
+        "isCut": window.has_earlier or window.has_later, "hasLater": window.has_later,
         **_signals(recording, columns),
         "accesses": _table({name: accesses[name] for name in accesses.dtype.names or ()}, start,
                            columns),

@@ -69,7 +69,7 @@ def _play(chunks: Iterable[str], name: str, selection: Selection, output: Sequen
         if isinstance(event, events.Mismatch):
             raise Failure("bad-input", f"{name}:{event.line}: the trace differs from the model "
                           "here; replay shows how, and --to can end the window before it")
-    if not window.is_open:
+    if window.is_empty:
         place = " in that window" if selection.first or selection.last is not None else ""
         raise Failure("bad-input", f"{name} has no use of the NPU to show{place}")
     return window, reported

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..formats import files
-from ..report import Report
+from ..report import Interrupted, Report
 from ..settings import Setup
 from .notes import closing_notes
 
@@ -80,6 +80,10 @@ def traced(setup: Setup, report: Report, view: "LiveView | None" = None) -> Iter
         try:
             yield replace(setup, probes=replace(setup.probes, trace=path, trace_sites=True))
             notes.set_result(closing_notes(report))
+        except Interrupted:
+            if view:
+                view.give_up()
+            raise
         finally:
             writer.close()
             if not notes.done():

@@ -1,30 +1,42 @@
 # SPDX-License-Identifier: MIT
 """From traces to a page or a VCD file."""
 
+import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..formats import files, text
-from ..report import Failure, say
+from ..report import Failure, Interrupted, say
 from . import page
 from .notes import Notes
 from .recording import Recording, Selection, limit_advice, record, write_waves
 
 MOST_TRACES = 4
+SHORT_NAME = 20  # characters
 
 
 def _is_vcd(path: Path) -> bool:
     return path.suffix.lower() == ".vcd"
 
 
-def short_names(traces: list[Path]) -> list[str]:
+def _distinct_names(traces: list[Path]) -> list[str]:
     """As few of the last parts of their paths as tell them apart."""
     for count in range(1, max(len(trace.parts) for trace in traces) + 1):
         names = [str(Path(*trace.parts[-count:])) for trace in traces]
         if len(set(names)) == len(set(traces)):
             return names
     return list(map(str, traces))
+
+
+def short_names(traces: list[Path]) -> list[str]:
+    """Long names also lose the words that all of them start with."""
+    names = _distinct_names(traces)
+    common = re.match(r".*[-_ /]", os.path.commonprefix(names))
+    if not common or len(set(names)) == 1 or max(map(len, names)) <= SHORT_NAME:
+        return names
+    return ["…" + name[common.end():] for name in names]
 
 
 def _record_file(trace: Path, name: str, selection: Selection) -> Recording:
@@ -66,12 +78,15 @@ class LiveView:
     _recording: Recording | None = None
     _problem: str | None = None
     _advice: str | None = None
+    _is_given_up: bool = False
 
     def follow(self, chunks: Iterable[str]) -> None:
         try:
             if _is_vcd(self.path):
                 with files.replacing(self.path) as stream:
                     window = write_waves(chunks, self.title, self.selection, stream)
+                    if self._is_given_up:
+                        raise Interrupted
             else:
                 self._recording = record(chunks, self.title, self.selection)
                 window = self._recording.window
@@ -81,6 +96,11 @@ class LiveView:
             self._problem = str(failure)
         else:
             self._advice = limit_advice(self.title, window) if window.is_full else None
+
+    def give_up(self) -> None:
+        self._is_given_up = True
+        say(f"{self.path} is not written, as the run was interrupted; to see a program that does "
+            "not end, give --timeout or --max-cycles")
 
     def finish(self, closing_notes: str) -> None:
         if self._problem:

@@ -38,7 +38,8 @@ function resultsAt({ m, n, results }, cycle) {
 
 function whyNotDrawn({ products }, product) {
   const sizes = [product.m, product.n, product.k];
-  if (products.indexOf(product) >= MOST_PRODUCTS) return translated("Only the first {0} products are drawn.", MOST_PRODUCTS);
+  const isPastLimit = products.indexOf(product) >= MOST_PRODUCTS;
+  if (isPastLimit) return translated("Only the first {0} products are drawn.", MOST_PRODUCTS);
   if (Math.max(...sizes) <= MOST_SIZE) return translated("The trace does not have these matrices.");
   return translated("{0} is not drawn: the limit is {1} each way.", sizes.join("×"), MOST_SIZE);
 }

@@ -24,7 +24,7 @@ SHORT_SUITES = ("registers", "basic", "kernels", "junk", "extremes")
 
 def add_arguments(parser: Parser) -> None:
     parser.add_argument("inputs", nargs="*", type=Path, metavar="TRACE",
-                        help="may be left out with --rtl, to run the probes and the recorded traces")
+                        help="optional with --rtl, which then runs the probes and recorded traces")
     parser.add_argument("--timeout", type=seconds, metavar="SECONDS", help="for each trace")
     parser.add_argument("--misuse", choices=["fail", "warn", "off"], help="off lists no findings")
     add_depths(parser)

@@ -22,7 +22,7 @@ def arrays(model, side):
 
 
 @pytest.mark.skipif(not MODELS, reason="NPU_MODELS does not name a folder with keras/ and public/")
-@pytest.mark.parametrize("model", MODELS, ids=lambda path: path.stem)
+@pytest.mark.parametrize("model", MODELS, ids=[path.stem for path in MODELS])
 def test_every_byte_equals_the_reference(model, tmp_path):
     network = compile_model(model.name, model.read_bytes(), True, 5 << 20)
     (tmp_path / "model.c").write_text(network.model_c())

@@ -70,6 +70,8 @@ group_test() {
         need chromium have chromium
         need chromium-driver have chromedriver
         need fonts-dejavu-core test -d /usr/share/fonts
+        # Without it, the tests of the Chinese page's sizes would measure empty boxes.
+        need fonts-noto-cjk test -f /usr/share/fonts/opentype/noto/NotoSansCJK-Regular.ttc
     fi
     need python3-selenium module selenium
 }

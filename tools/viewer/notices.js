@@ -54,11 +54,12 @@ function groupsOf(run) {
 class NoticeList {
   constructor(runs, goTo) {
     const isEnding = group => group.all[0].kind === "ending";
+    const groupsByRun = runs.map(groupsOf);
     this.runs = runs;
     this.all = runs.flatMap(run => run.notices).sort((p, q) => p.position - q.position);
-    this.groups = runs.flatMap(groupsOf).sort((p, q) => isEnding(q) - isEnding(p));
-    this.count = runs.reduce((sum, run) => sum + Math.max(run.findingCount,
-      groupsOf(run).reduce((own, group) => own + group.count, 0)), 0);
+    this.groups = groupsByRun.flat().sort((p, q) => isEnding(q) - isEnding(p));
+    this.count = runs.reduce((sum, run, i) => sum + Math.max(run.findingCount,
+      groupsByRun[i].reduce((own, group) => own + group.count, 0)), 0);
     control("notices").hidden = this.all.length === 0;
     for (const group of this.groups) {
       group.button = add(control("notice-list"), "button");

@@ -39,7 +39,8 @@ def _outcome(report: Report) -> Json:
             "diagnosis": diagnosis.get("kind"), "cause": diagnosis.get("message"),
             "source": diagnosis.get("source") or report.traced.stopped_at,
             "cause_cycle": diagnosis.get("cycle"),
-            "wrong": [wrong[key] for key in ("row", "column", "actual", "expected") if wrong]}
+            "wrong": ([wrong["row"], wrong["column"], wrong["actual"], wrong["expected"]]
+                      if wrong else [])}
 
 
 def closing_notes(report: Report) -> str:

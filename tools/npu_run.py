@@ -4,9 +4,12 @@
 import gc
 import os
 import resource
+import signal
 import sys
 
 if __name__ == "__main__":
+    # Until the command starts, there is nothing to clean up, and no need for a traceback.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     if sys.version_info < (3, 10):
         print("npu-run: Python 3.10 or later is needed; set NPU_PYTHON", file=sys.stderr)
         sys.exit(125)

@@ -7,9 +7,8 @@ import os
 import signal
 import sys
 from pathlib import Path
-from types import FrameType
 
-from . import disk, paths, streams, terminal
+from . import disk, interrupts, paths, streams, terminal
 from .commands.arguments import Parser
 from .commands.report_files import ReportFiles
 from .report import CANNOT_RUN, Failure, Interrupted, Report
@@ -18,16 +17,6 @@ from .report import CANNOT_RUN, Failure, Interrupted, Report
 COMMANDS = {"suite": "suite", "matmul": "matmul", "exec": "execute", "image": "image",
             "infer": "infer", "demo": "demo", "replay": "replay", "view": "view", "bench": "bench",
             "init": "init", "calibrate": "calibrate", "grade": "grade"}
-
-
-def _interrupt(number: int, frame: FrameType | None) -> None:
-    signal.signal(number, signal.SIG_IGN)
-    raise Interrupted(number)
-
-
-def _catch_signals() -> None:
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, _interrupt)
 
 
 def _run_command(words: list[str], report: Report, report_files: ReportFiles) -> None:
@@ -68,8 +57,8 @@ def _run(words: list[str], report: Report, report_files: ReportFiles) -> None:
     elif first == "qemu":
         _become_qemu(words[1:])
     else:
-        _catch_signals()
-        _run_command(words, report, report_files)
+        with interrupts.allowed():
+            _run_command(words, report, report_files)
 
 
 def main(arguments: list[str]) -> int:
@@ -94,13 +83,13 @@ def main(arguments: list[str]) -> int:
         report.fail(CANNOT_RUN, "host-error", "out of memory")
 
     try:
-        _catch_signals()  # again, as a FIFO that nobody reads blocks for ever
-        streams.finish(report)
-        # run.sh calls first with this, as it may be killed during a long set-up.
-        if os.environ.get("NPU_SET_UP") == "pending":
-            report_files.replace_old()
-        else:
-            report_files.write(report)
+        with interrupts.allowed():  # a FIFO that nobody reads blocks for ever
+            streams.finish(report)
+            # run.sh calls first with this, as it may be killed during a long set-up.
+            if os.environ.get("NPU_SET_UP") == "pending":
+                report_files.replace_old()
+            else:
+                report_files.write(report)
     except Interrupted as interruption:
         report.fail(128 + interruption.args[0], "interrupted")
         with contextlib.suppress(Failure):

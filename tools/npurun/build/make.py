@@ -84,7 +84,7 @@ def work_folder() -> Iterator[Work]:
     for parent in (tempfile.gettempdir(), "/tmp", "/var/tmp"):
         if re.fullmatch(r"/[\w/.-]*", parent, re.ASCII) and os.access(parent, os.W_OK):
             disk.uses(Path(parent), "TMPDIR")
-            with tempfile.TemporaryDirectory(prefix="npu-run-", dir=parent) as folder:
-                yield Work(Path(folder))
+            with files.temporary_folder(Path(parent)) as folder:
+                yield Work(folder)
             return
     raise Failure("set-up", "cannot write to /tmp; set TMPDIR to a folder with a plain ASCII name")

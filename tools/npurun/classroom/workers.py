@@ -12,7 +12,7 @@ from collections.abc import Callable, Generator, Sequence
 from multiprocessing.connection import wait
 from pathlib import Path
 
-from .. import disk
+from .. import disk, interrupts
 from ..emulator.qemu import PR_SET_PDEATHSIG
 from ..formats import files
 from ..report import Failure, Json
@@ -30,6 +30,7 @@ def _work(job: Job, folder: Path) -> None:
     tempfile.tempdir = str(folder)
     for stream in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    interrupts.release()
     try:
         answer: Json = {"result": job()}
     except OSError as error:
@@ -46,6 +47,11 @@ class _Worker:
         self._folder.mkdir()
         self.process = multiprocessing.get_context("fork").Process(target=_work,
                                                                    args=(job, self._folder))
+
+    def start(self) -> None:
+        # A signal during the fork would leave a worker that close() does not know of.
+        with interrupts.held():
+            self.process.start()
 
     def answer(self) -> Json | Failure:
         self.process.join()
@@ -75,7 +81,7 @@ def run_all(jobs: Sequence[Job], at_once: int
             while waiting or running:
                 while waiting and len(running) < at_once:
                     running.append(_Worker(*waiting.pop(), folder))
-                    running[-1].process.start()
+                    running[-1].start()
                 ended = wait([worker.process.sentinel for worker in running])
                 for worker in [worker for worker in running if worker.process.sentinel in ended]:
                     answer = worker.answer()

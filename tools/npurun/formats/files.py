@@ -8,11 +8,11 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from .. import disk
+from .. import disk, interrupts
 from ..report import Failure
 from ..streams import NAMES, Descriptor
 
@@ -124,8 +124,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
                 yield stream
             return
         target = Path(os.path.realpath(path))
-        with tempfile.TemporaryDirectory(prefix=".npu-run-", dir=target.parent) as folder:
-            draft = Path(folder, "draft")
+        with temporary_folder(target.parent, f".{PRIVATE_PREFIX}") as folder:
+            draft = folder / "draft"
             with open(draft, "wb") as stream:
                 yield stream
             if target.exists():
@@ -146,6 +146,16 @@ def write_file(path: Path, contents: bytes) -> None:
 
 
 @contextmanager
-def private_folder() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix=PRIVATE_PREFIX) as folder:
-        yield Path(folder).resolve()
+def temporary_folder(parent: Path, prefix: str = PRIVATE_PREFIX) -> Iterator[Path]:
+    """A signal in the middle of making or removing the folder would leave it behind."""
+    with interrupts.held():
+        folder = tempfile.TemporaryDirectory(prefix=prefix, dir=parent)
+    try:
+        yield Path(folder.name)
+    finally:
+        with interrupts.held():
+            folder.cleanup()
+
+
+def private_folder() -> AbstractContextManager[Path]:
+    return temporary_folder(Path(tempfile.gettempdir()).resolve())

@@ -120,10 +120,12 @@ publish() {
 shopt -s nullglob
 # Copying a checkout or switching branches changes times, but may not change what QEMU is made from.
 binary=$top/build/bin/qemu-system-riscv32
+# The binary gets this time, so that a file that is edited during the build is newer.
+touch "$work/started"
 stage_device
 ingredients=$(hash_staged)
 if [ -x "$binary" ] && [ "$(cat "$work/ingredients" 2>/dev/null)" = "$ingredients" ]; then
-    exec touch "$binary"
+    exec touch -r "$work/started" "$binary"
 fi
 
 rm -f "$work/ingredients"
@@ -142,4 +144,5 @@ firmware=$source/pc-bios/opensbi-riscv32-generic-fw_dynamic.bin
 publish "$firmware" "$top/build/share/qemu/opensbi-riscv32-generic-fw_dynamic.bin"
 publish "$source/include/qemu/qemu-plugin.h" "$top/build/share/qemu/qemu-plugin.h"
 publish "$work/objects/qemu-system-riscv32" "$binary"
+touch -r "$work/started" "$binary"
 echo "$ingredients" >"$work/ingredients"

@@ -75,3 +75,13 @@ def test_a_new_time_alone_compiles_nothing(top):
     (top / "qemu-device/hw/a.c").touch()
     assert not build(top)
     assert (top / BINARY).stat().st_mtime > 1000
+
+
+def test_an_edit_during_the_build_is_built_next(top):
+    ninja = (top / "bin/ninja").read_text()
+    write(top / "qemu-device/hw/a.c", "first")
+    write(top / "bin/ninja", f"{ninja}printf second >{top}/qemu-device/hw/a.c\n")
+    assert build(top)
+    write(top / "bin/ninja", ninja)
+    assert build(top) and (top / COPY / "hw/a.c").read_text() == "second"
+    assert not build(top)

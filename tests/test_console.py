@@ -122,6 +122,25 @@ def test_regions_in_gbk_differ_and_open_ones_are_counted(npu, program):
     assert "'left' was still open" in result.err
 
 
+@pytest.mark.parametrize("cpu", [[], ["--cpu", "pipeline"]])
+def test_a_region_that_is_open_at_a_reset_is_counted(npu, program, tmp_path, cpu):
+    source = program(r"""int main(void) {
+        int is_first = WORD(0x80700000) != 12345; /* a reset leaves this RAM as it is */
+        WORD(0x80700000) = 12345;
+        npu_region_begin(is_first ? "before" : "after");
+        for (volatile int i = 0; i < 1000; i++) {}
+        if (is_first) { WORD(0x100000) = 0x7777; for (;;) {} }
+        npu_region_end(); }""")
+    result = npu("exec", source, "--trace", "t", *cpu)
+    regions = result.report["regions"]
+    assert [(one["name"], one["runs"], one["open"]) for one in regions] == [
+        ("before", 1, True), ("after", 1, False)]
+    assert regions[0]["cycles"] == pytest.approx(regions[1]["cycles"], rel=0.02)
+    assert "'before' was still open" in result.err
+    assert re.findall(r"(?m)^#@ \d+ (begin.*|end)$", (tmp_path / "t").read_text()) == [
+        "begin before", "end", "begin after", "end"]
+
+
 def test_the_board_reports_open_regions_in_line(npu, program):
     npu("image", program(REGIONS), "-o", "a.bin", "--timer", "cycle")
     rows = re.findall(r"^(计算|left)( +\d +10,\d\d\d)  still open$", npu("exec", "a.bin").out, re.M)

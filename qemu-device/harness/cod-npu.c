@@ -75,8 +75,8 @@ static void cod_npu_reset_hold(Object *obj, ResetType type)
 {
     CodNpuState *s = COD_NPU(obj);
 
+    cod_regions_reset(&s->regions);
     cod_npu_parent_phases.hold(obj, type);
-    cod_regions_drop_open(&s->regions);
     cod_findings_forget(&s->findings);
     cod_meter_reset(&s->meter);
 }

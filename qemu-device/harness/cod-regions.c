@@ -82,6 +82,15 @@ const char *cod_regions_innermost(const CodRegions *s)
     return depth ? s->open[depth - 1].region->name : NULL;
 }
 
+void cod_regions_reset(CodRegions *s)
+{
+    s->depth = MIN(s->depth, ABI_REGION_DEPTH);
+    while (s->depth) {
+        s->open[s->depth - 1].region->left_open = true;
+        cod_regions_end(s);
+    }
+}
+
 void cod_regions_drop_open(CodRegions *s)
 {
     s->depth = 0;
@@ -99,12 +108,13 @@ QList *cod_regions_list(const CodRegions *s)
         for (uint32_t j = 0; j < MIN(s->depth, ABI_REGION_DEPTH); j++) {
             if (s->open[j].region == ended) {
                 cod_regions_add_run(s, &region, &s->open[j]);
+                region.left_open = true;
             }
         }
         dict = cod_totals_dict(&region.totals);
         qdict_put_str(dict, "name", region.name);
         qdict_put_int(dict, "runs", region.runs);
-        qdict_put_bool(dict, "open", region.runs > ended->runs);
+        qdict_put_bool(dict, "open", region.left_open);
         qlist_append(list, dict);
     }
     return list;

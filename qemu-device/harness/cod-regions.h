@@ -15,6 +15,7 @@
 typedef struct CodRegion {
     char *name;
     uint64_t runs;
+    bool left_open; /* one of the runs had no end */
     CodTotals totals;
 } CodRegion;
 
@@ -39,6 +40,9 @@ void cod_regions_end(CodRegions *s);
 
 /* The name of the innermost open region, or NULL.  It is never freed. */
 const char *cod_regions_innermost(const CodRegions *s);
+
+/* Counts the open regions up to now.  After a reset, no code will end them. */
+void cod_regions_reset(CodRegions *s);
 
 /* Forgets the regions that have begun and not ended. */
 void cod_regions_drop_open(CodRegions *s);

@@ -38,8 +38,8 @@ def _print_regions(regions: list[Json], machine: Machine) -> None:
     print(cycle_table(rows, [region["cycles"] for region in regions], machine), file=sys.stderr)
     for region in regions:
         if region["open"]:
-            say(f"note: the region '{region['name']}' was still open, so it is counted to the end "
-                "of the run")
+            say(f"note: the region '{region['name']}' was still open when the program ended or "
+                "was reset, so it is counted up to then")
 
 
 class Outcome:

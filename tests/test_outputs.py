@@ -207,6 +207,14 @@ def test_control_characters_in_names_are_shown_escaped(npu, program):
     assert "\nb.c" not in result.err and result.out == "\x1b[1m\n"
 
 
+def test_a_name_that_was_found_in_a_folder_is_shown_escaped(npu, tmp_path):
+    (tmp_path / "rtl").mkdir()
+    for name, wire in [("a\nb.sv", "a"), ("c\td.sv", "c")]:
+        (tmp_path / "rtl" / name).write_text(f"module npu_top; wire {wire}; endmodule")
+    result = npu("exec", EXAMPLES / "walkthrough.c", "--rtl", "rtl")
+    assert r"rtl/a\nb.sv" in result.err and r"rtl/c\td.sv" in result.err
+
+
 def test_tables_align_any_name():
     names = ["plain", "计算", "ｆｕｌｌ", unicodedata.normalize("NFD", "é"), "a\tb", "\udcbc\u202e"]
     assert table([[name, "1"] for name in names]).splitlines() == [

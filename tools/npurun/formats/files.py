@@ -12,7 +12,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from .. import disk, interrupts
+from .. import disk, interrupts, terminal
 from ..report import Failure
 from ..streams import NAMES, Descriptor
 
@@ -24,6 +24,7 @@ DATA_SUFFIXES = {".npy", ".csv", ".tsv", ".trace", ".elf", ".bin"}
 
 
 def open_input(path: Path) -> io.BufferedReader:
+    terminal.expect_names([str(path)])
     try:
         return open(path, "rb")
     except OSError as error:

@@ -20,6 +20,7 @@ from pathlib import Path
 from typing import IO
 
 from .. import disk, paths
+from ..formats import files
 
 # A checkout builds here, and an installation comes with this filled.
 SHIPPED = paths.BUILD / "cache"
@@ -46,7 +47,7 @@ def digest(parts: Iterable[bytes | str]) -> str:
 @functools.cache
 def _last_resort() -> "tempfile.TemporaryDirectory[str]":
     """Kept by the cache of this function, so it lasts until the process ends."""
-    return tempfile.TemporaryDirectory(prefix="npu-run-")
+    return tempfile.TemporaryDirectory(prefix=files.PRIVATE_PREFIX)
 
 
 def _writable_folder() -> Path:

@@ -86,7 +86,7 @@ class LiveView:
                 with files.replacing(self.path) as stream:
                     window = write_waves(chunks, self.title, self.selection, stream)
                     if self._is_given_up:
-                        raise Interrupted
+                        raise Interrupted  # so that an older file stays
             else:
                 self._recording = record(chunks, self.title, self.selection)
                 window = self._recording.window
